@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 
 from lsp_server.binary.functions import read_program
-from lsp_server.classify import astnn
 from lsp_server.classify.encoding import Floats, encode
 from lsp_server.classify.location import model_stamp
 from lsp_server.classify.model import load_model
@@ -48,7 +47,7 @@ def _by_network(functions: list[list[Tree]]) -> Floats:
     model = load_model(model_stamp(None))
     tokens = {token: number for number, token in enumerate(model.header.tokens)}
     encoded = [encode(trees, {}, tokens, ()) for trees in functions]
-    rows = np.stack([astnn.states_of(model.networks[0], one).max(axis=0) for one in encoded])
+    rows = np.stack([model.networks.states(one)[0].max(axis=0) for one in encoded])
     rows -= rows.mean(axis=0)
     return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 

@@ -50,7 +50,7 @@ def test_served_inference_equals_torchs(tmp_path):
         np.random.default_rng(0).normal(0, 0.3, (len(tokens), EMBEDDING)).astype(np.float32)
     )
     network = Network(embeddings, 3, 5).eval()
-    served = np.stack([astnn.run(network.export(), encoded)[0] for encoded in batch])
+    served = np.stack([astnn.Networks([network.export()]).run(encoded)[0] for encoded in batch])
     np.testing.assert_allclose(served, network(batch).detach().numpy(), atol=1e-4)
 
 

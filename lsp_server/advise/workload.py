@@ -44,6 +44,38 @@ class Demand:
     def footprint(self) -> float:
         return sum(self.arrays.values())
 
+    def add(self, other: "Demand", times: float) -> None:
+        """Its operations only."""
+        self.double_flops += times * other.double_flops
+        self.single_flops += times * other.single_flops
+        self.integer_operations += times * other.integer_operations
+        self.branches += times * other.branches
+        self.iterations += times * other.iterations
+        self.counted_flops += times * other.counted_flops
+        self.chained += times * other.chained
+        self.scalar_operations += times * other.scalar_operations
+
+
+@dataclass(frozen=True)
+class _Stream:
+    """Neighbours in one array share their cache lines: they are one stream."""
+
+    access: Access
+    nest: tuple[int, ...]
+    """The loops around it, outermost first."""
+    moving: frozenset[int]
+    steps: tuple[int, ...]
+    """In bytes, in each of `nest`; 0 where that is not a plain number."""
+    place: object
+
+
+@dataclass(frozen=True)
+class _Parts:
+    """What a nest does, whatever the size: one iteration of each loop, and its streams."""
+
+    bodies: list[tuple[tuple[int, ...], Demand]]
+    streams: list[_Stream]
+
 
 class Workload:
     """A function's loops at the size n. Every bound that is not a constant is taken to be n."""
@@ -53,7 +85,8 @@ class Workload:
         self.symbols = facts.symbols
         self.size = size
         self._tops = {loop.id: top for top in facts.loops for loop in top.nest()}
-        self._footprints: dict[int, float] = {}
+        self._parts: dict[tuple[int, bool], _Parts] = {}
+        self._demands: dict[tuple[int, float, bool, int], Demand] = {}
         self._loops_of: dict[int, frozenset[int]] = {}
         indexing = {
             loop for x in facts.all_loops() for a in x.accesses for loop in self.loops_of(a)
@@ -72,22 +105,19 @@ class Workload:
 
     def at(self, size: float) -> "Workload":
         other = copy(self)
-        other.size, other._footprints = size, {}
+        other.size, other._demands = size, {}
         other.trips = {x.id: other._trips(x, scales) for x, scales in self._scaling}
         return other
 
     def footprint_around(self, loop: LoopFacts) -> float:
         """Of its whole nest. One row fits in any cache, but the next run is on another row."""
-        top = self._tops[loop.id]
-        if top.id not in self._footprints:
-            self._footprints[top.id] = self.demand(top, 0).footprint
-        return self._footprints[top.id]
+        return self.demand(self._tops[loop.id], 0).footprint
 
     def per_iteration(self, loop: LoopFacts) -> tuple[int, float]:
         """The flops and the bytes of its own body."""
         single = copy(self)
         single.trips = {loop.id: 1}
-        single.size = 1
+        single.size, single._demands = 1, {}
         demand = single.demand(loop, 0, whole=False)
         return round(demand.counted_flops), sum(demand.bytes.values())
 
@@ -112,43 +142,45 @@ class Workload:
 
         `sharers` iterations run in step, and fetch once what they all read.
         """
-        demand = Demand()
-        streams: dict[tuple[object, ...], tuple[Access, float, float]] = {}
-        pending: list[tuple[LoopFacts, ...]] = [(loop,)]
-        for nest in pending:
-            inner = nest[-1]
-            runs = math.prod(self.trips[x.id] for x in nest)
-            work = inner.work
-            extra = _MATH_FLOPS * work.math_calls + _DIVISION_FLOPS * work.divisions
-            is_single = work.single_flops > work.double_flops
-            demand.double_flops += runs * (work.double_flops + extra * (not is_single))
-            demand.single_flops += runs * (work.single_flops + extra * is_single)
-            demand.integer_operations += runs * (work.integer_operations + work.bit_operations)
-            demand.integer_operations += runs * _CALL_OPERATIONS * len(inner.calls)
-            demand.counted_flops += runs * (work.flops + work.math_calls)
-            demand.branches += runs * work.branches
-            demand.iterations += runs
-            demand.chained += runs * (not inner.children and any(s.is_float for s in inner.scalars))
-            moving = [access for access in inner.accesses if access.moves_data]
-            if inner.calls or work.math_calls or any(a.stride not in _STREAMED for a in moving):
-                demand.scalar_operations += runs * (work.flops + extra + len(moving))
+        key = loop.id, cache_bytes, whole, sharers
+        if key in self._demands:
+            return self._demands[key]
+        if (loop.id, whole) not in self._parts:
+            self._parts[loop.id, whole] = self._parts_of(loop, whole=whole)
+        parts, demand = self._parts[loop.id, whole], Demand()
+        for nest, body in parts.bodies:
+            demand.add(body, math.prod([self.trips[number] for number in nest]))
+        for stream in parts.streams:
+            moved, touched = self._traffic(stream, cache_bytes, sharers)
+            stride, place = stream.access.stride, stream.place
+            demand.bytes[stride] = demand.bytes.get(stride, 0) + moved
+            demand.arrays[place] = max(touched, demand.arrays.get(place, 0))
+            if stream.access.write:
+                demand.written.add(place)
+        self._demands[key] = demand
+        return demand
+
+    def _parts_of(self, loop: LoopFacts, *, whole: bool) -> _Parts:
+        bodies, streams = [], {}
+        pending: list[tuple[LoopFacts, tuple[int, ...]]] = [(loop, (loop.id,))]
+        for inner, nest in pending:
+            bodies.append((nest, _one_iteration(inner)))
             for access in inner.accesses:
                 if access.moves_data:
-                    # Neighbours in one array share their cache lines: they are one stream.
-                    key = (
-                        access.array.id,
-                        self.loops_of(access),
-                        access.write,
-                        self._field(access, inner),
+                    moving = self.loops_of(access)
+                    place = access.array.id, self._field(access, inner)
+                    steps = self._steps(access, nest)
+                    streams[place, moving, access.write] = _Stream(
+                        access, nest, moving, steps, place
                     )
-                    streams[key] = access, *self._traffic(access, nest, cache_bytes, sharers)
-            pending += [(*nest, child) for child in inner.children] if whole else []
-        for stream, (access, moved, touched) in streams.items():
-            demand.bytes[access.stride] = demand.bytes.get(access.stride, 0) + moved
-            where = (access.array.id, stream[3])
-            demand.arrays[where] = max(touched, demand.arrays.get(where, 0))
-            demand.written.update([where] * access.write)
-        return demand
+            pending += [(child, (*nest, child.id)) for child in inner.children] if whole else []
+        return _Parts(bodies, list(streams.values()))
+
+    def _steps(self, access: Access, nest: tuple[int, ...]) -> tuple[int, ...]:
+        steps = dict(access.offsets[-1]) if len(access.offsets) == 1 else {}
+        symbols = [(self.symbols[name], factors[1:]) for factors in steps for name in factors]
+        only_indices = all(not s.varies or (s.kind == "index" and not by) for s, by in symbols)
+        return tuple(abs(steps.get((number,), 0)) * only_indices for number in nest)
 
     @staticmethod
     def _field(access: Access, loop: LoopFacts) -> object:
@@ -161,31 +193,46 @@ class Workload:
         step = abs(offset.get((loop.id,), 0))
         return offset.get((), 0) % step if step > access.size else 0
 
-    def _traffic(
-        self, access: Access, nest: tuple[LoopFacts, ...], cache_bytes: float, sharers: int
-    ) -> tuple[float, float]:
+    def _traffic(self, stream: _Stream, cache_bytes: float, sharers: int) -> tuple[float, float]:
         """The bytes that come from memory, and the bytes touched."""
-        moving = self.loops_of(access)
+        access, nest = stream.access, stream.nest
         moved = touched = float(access.size)
-        steps = dict(access.offsets[-1]) if len(access.offsets) == 1 else {}
-        symbols = [(self.symbols[name], factors[1:]) for factors in steps for name in factors]
-        only_indices = all(not s.varies or (s.kind == "index" and not by) for s, by in symbols)
-        inner: set[int | None] = set()
-        for loop in reversed(nest):
-            step = steps.get((loop.id,)) if only_indices else None
-            if step and abs(step) in inner and touched < cache_bytes / 2:  # a sliding window
-                moved = touched = touched + abs(step) * (self.trips[loop.id] - 1)
-            elif loop.id in moving:
-                inner.add(step and abs(step))
-                touched *= self.trips[loop.id]
-                moved *= self.trips[loop.id]
+        inner: set[int] = set()
+        for number, step in zip(nest[::-1], stream.steps[::-1], strict=True):
+            trips = self.trips[number]
+            if step and step in inner and touched < cache_bytes / 2:  # a sliding window
+                moved = touched = touched + step * (trips - 1)
+            elif number in stream.moving:
+                inner.add(step)
+                touched *= trips
+                moved *= trips
             elif touched > cache_bytes / 2:
-                moved *= max(self.trips[loop.id] / sharers, 1)
+                moved *= max(trips / sharers, 1)
         if access.stride == "indirect" and len(access.offsets) == 1:
             # Gathers revisit an array that is about as long as the outermost loop.
-            touched = min(touched, access.size * max(self.size, self.trips[nest[0].id]))
+            touched = min(touched, access.size * max(self.size, self.trips[nest[0]]))
             moved = min(moved, 2 * touched) if len(nest) > 1 else moved
         return moved, touched
+
+
+def _one_iteration(loop: LoopFacts) -> Demand:
+    """Without its inner loops and its bytes."""
+    work = loop.work
+    extra = _MATH_FLOPS * work.math_calls + _DIVISION_FLOPS * work.divisions
+    is_single = work.single_flops > work.double_flops
+    moving = [access for access in loop.accesses if access.moves_data]
+    scalar = loop.calls or work.math_calls or any(a.stride not in _STREAMED for a in moving)
+    integers = work.integer_operations + work.bit_operations
+    return Demand(
+        double_flops=work.double_flops + extra * (not is_single),
+        single_flops=work.single_flops + extra * is_single,
+        integer_operations=integers + _CALL_OPERATIONS * len(loop.calls),
+        branches=work.branches,
+        iterations=1,
+        counted_flops=work.flops + work.math_calls,
+        chained=not loop.children and any(s.is_float for s in loop.scalars),
+        scalar_operations=work.flops + extra + len(moving) if scalar else 0,
+    )
 
 
 def _short_extent(loop: LoopFacts) -> int | None:

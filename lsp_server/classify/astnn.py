@@ -1,50 +1,76 @@
 """The ASTNN of Zhang et al. (ICSE 2019), in NumPy and without recursion.
 
 Its tree encoder is linear, so a node's vector is the sum of the projected embeddings in its
-subtree: a difference of prefix sums in pre-order.
+subtree, which in pre-order is a run of the nodes.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from lsp_server.classify.encoding import Encoded, Floats
 
 
-def run(weights: Mapping[str, Floats], encoded: Encoded) -> tuple[Floats, Floats]:
-    """The logits, and how much each statement adds to each of them."""
-    states = states_of(weights, encoded)
-    winners = states.argmax(axis=0)
-    pooled = states.max(axis=0)
-    facts = np.maximum(weights["facts.weight"] @ encoded.features + weights["facts.bias"], 0)
-    output = weights["output.weight"]
-    logits = output @ np.concatenate([pooled, facts]) + weights["output.bias"]
-    # Each pooled value comes from one statement. What it adds over the mean is that statement's.
-    shares = np.zeros((len(states), len(logits)), dtype=np.float32)
-    np.add.at(shares, winners, (output[:, : len(pooled)] * (pooled - states.mean(axis=0))).T)
-    return logits, shares
+class Networks:
+    """Several of one size. They run in step, both ways at once, as a step is mostly overhead."""
 
+    def __init__(self, networks: Sequence[Mapping[str, Floats]]) -> None:
+        def stacked(name: str) -> Floats:
+            return np.stack([network[name] for network in networks])
 
-def states_of(weights: Mapping[str, Floats], encoded: Encoded) -> Floats:
-    """Both GRUs' states at each statement. Their maximum is the function's vector."""
-    sums = np.zeros((len(encoded.tokens) + 1, weights["tokens"].shape[1]))
-    np.cumsum(weights["tokens"][encoded.tokens], axis=0, dtype=np.float64, out=sums[1:])
-    nodes = (sums[encoded.ends] - sums[:-1]).astype(np.float32)
-    statements = np.maximum.reduceat(nodes, encoded.starts, axis=0)
-    forward = _recur(statements, weights, "forward")
-    backward = _recur(statements[::-1], weights, "backward")[::-1]
-    return np.concatenate([forward, backward], axis=1)
+        def both_ways(name: str) -> Floats:
+            return np.concatenate([stacked(f"forward.{name}"), stacked(f"backward.{name}")])
 
+        self.count = len(networks)
+        self._tokens = np.hstack([network["tokens"] for network in networks])
+        self._facts = stacked("facts.weight"), stacked("facts.bias")
+        self._output = stacked("output.weight"), stacked("output.bias")
+        self._input = both_ways("weight_ih").transpose(0, 2, 1), both_ways("bias_ih")[:, None]
+        self._recurrent = both_ways("weight_hh").transpose(0, 2, 1), both_ways("bias_hh")[:, None]
 
-def _recur(inputs: Floats, weights: Mapping[str, Floats], direction: str) -> Floats:
-    """A GRU, with torch's order of gates: reset, update, new."""
-    recurrent, bias = weights[f"{direction}.weight_hh"], weights[f"{direction}.bias_hh"]
-    driven = inputs @ weights[f"{direction}.weight_ih"].T + weights[f"{direction}.bias_ih"]
-    size = recurrent.shape[1]
-    states = np.zeros((len(inputs) + 1, size), dtype=np.float32)
-    for step, drive in enumerate(driven):
-        echo = recurrent @ states[step] + bias
-        gates = 0.5 + 0.5 * np.tanh(0.5 * (drive[: 2 * size] + echo[: 2 * size]))
-        new = np.tanh(drive[2 * size :] + gates[:size] * echo[2 * size :])
-        states[step + 1] = new + gates[size:] * (states[step] - new)
-    return states[1:]
+    def run(self, encoded: Encoded) -> tuple[Floats, Floats]:
+        """Their mean logits, and how much each statement adds to each of those."""
+        states = self.states(encoded)
+        pooled = states.max(axis=1)
+        facts = np.maximum(self._facts[0] @ encoded.features + self._facts[1], 0)
+        output, bias = self._output
+        logits = (output @ np.hstack([pooled, facts])[:, :, None])[:, :, 0] + bias
+        # Each pooled value comes from one statement. What it adds over the mean is that one's.
+        winners = states.argmax(axis=1)[:, None] == np.arange(states.shape[1])[:, None]
+        gains = winners * (pooled - states.mean(axis=1))[:, None]
+        shares = gains @ output[:, :, : pooled.shape[1]].transpose(0, 2, 1)
+        return logits.mean(axis=0), shares.mean(axis=0)
+
+    def states(self, encoded: Encoded) -> Floats:
+        """For each network, both GRUs' states at each statement. Their maximum is its vector."""
+        statements = self._statements(encoded)
+        states = self._recur(np.concatenate([statements, statements[:, ::-1]]))
+        return np.concatenate([states[: self.count], states[self.count :, ::-1]], axis=2)
+
+    def _statements(self, encoded: Encoded) -> Floats:
+        tokens, ends = encoded.tokens.tolist(), encoded.ends.tolist()
+        vectors: dict[object, Floats] = {}
+        rows = []
+        for start in encoded.starts.tolist():
+            end = ends[start]
+            key = *tokens[start:end], *[last - start for last in ends[start:end]]
+            if key not in vectors:
+                nodes = np.arange(start, end)
+                within = (nodes >= nodes[:, None]) & (nodes < encoded.ends[start:end, None])
+                vectors[key] = (within @ self._tokens[encoded.tokens[start:end]]).max(axis=0)
+            rows.append(vectors[key])
+        return np.array(rows).reshape(len(rows), self.count, -1).transpose(1, 0, 2)
+
+    def _recur(self, inputs: Floats) -> Floats:
+        """GRUs, with torch's order of gates: reset, update, new."""
+        recurrent, bias = self._recurrent
+        driven = (inputs @ self._input[0] + self._input[1]).transpose(1, 0, 2)[:, :, None]
+        size = recurrent.shape[1]
+        states = np.zeros((len(driven) + 1, len(inputs), 1, size), dtype=np.float32)
+        for step, drive in enumerate(driven):
+            state = states[step]
+            echo = state @ recurrent + bias
+            gates = 0.5 + 0.5 * np.tanh(0.5 * (drive[..., : 2 * size] + echo[..., : 2 * size]))
+            new = np.tanh(drive[..., 2 * size :] + gates[..., :size] * echo[..., 2 * size :])
+            states[step + 1] = new + gates[..., size:] * (state - new)
+        return states[1:, :, 0].transpose(1, 0, 2)

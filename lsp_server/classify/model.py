@@ -8,7 +8,6 @@ model on short paths in the same trees. The networks' mean logits and its are we
 import json
 import os
 import zipfile
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
@@ -16,10 +15,10 @@ from pathlib import Path
 
 import numpy as np
 
-from lsp_server.classify import astnn
-from lsp_server.classify.encoding import Floats, encode, weigh_grams
+from lsp_server.classify.astnn import Networks
+from lsp_server.classify.encoding import Encoded, Floats, encode, weigh_grams
 from lsp_server.classify.features import Features, loop_features
-from lsp_server.classify.grams import grams_of
+from lsp_server.classify.grams import count_grams, grams_of
 from lsp_server.classify.location import FORMAT, HEADER, ModelError, ModelStamp, read_header
 from lsp_server.classify.pattern import Alternative, Pattern
 from lsp_server.classify.signature import signature
@@ -57,49 +56,36 @@ class Model:
     def __init__(self, header: Header, weights: Mapping[str, Floats]) -> None:
         self.header = header
         self.weights = weights
-        self.networks = [
-            {name.removeprefix(start): x for name, x in weights.items() if name.startswith(start)}
-            for start in (
-                f"network{number}." for number in range(min(header.networks, len(weights)))
-            )
-        ]
+        starts = [f"network{number}." for number in range(min(header.networks, len(weights)))]
+        self.networks = Networks(
+            [
+                {name.removeprefix(s): x for name, x in weights.items() if name.startswith(s)}
+                for s in starts
+            ]
+        )
         self._tokens = {token: number for number, token in enumerate(header.tokens)}
         self._grams = {gram: number for number, gram in enumerate(header.grams)}
 
     def member_logits(self, trees: Sequence[Tree], features: Features) -> Floats:
         """One row for each member."""
-        return self._members(trees, features)[0]
-
-    def _members(
-        self, trees: Sequence[Tree], features: Features
-    ) -> tuple[Floats, dict[int, Floats]]:
-        weights, mixture = self.weights, self.header.mixture
         encoded = encode(trees, features, self._tokens, self.header.features)
-        runs = [astnn.run(network, encoded) for network in self.networks]
-        neural, shares = (np.mean(parts, axis=0) for parts in zip(*runs, strict=True))
-        by_line: dict[int, Floats] = {}
-        for line, share in zip(encoded.lines, shares, strict=True):
-            by_line[line] = by_line.get(line, 0) + share * np.float32(mixture[0])
-        counts: Counter[str] = Counter()
-        by_tree = [grams_of(tree) for tree in trees]
-        for grams in by_tree:
-            counts.update(grams)
+        return np.stack([self.networks.run(encoded)[0], self._linear(trees, encoded)[0]])
+
+    def _linear(self, trees: Sequence[Tree], encoded: Encoded) -> tuple[Floats, list[str], Floats]:
+        """The logits, the grams that it knows, and what one occurrence of each adds to them."""
+        weights, counts = self.weights, count_grams(trees)
         columns, values = weigh_grams(counts, self._grams, weights["rarity"])
         terms = weights["grams"][columns] * values[:, None]
-        linear = terms.sum(axis=0) + encoded.features @ weights["features"] + weights["bias"]
-        row = {gram: number for number, gram in enumerate(g for g in counts if g in self._grams)}
-        for tree, grams in zip(trees, by_tree, strict=True):
-            known = [gram for gram in grams if gram in row]
-            parts = np.array(
-                [grams[gram] / counts[gram] * mixture[1] for gram in known], np.float32
-            )
-            by_line[tree.line] = by_line.get(tree.line, 0) + parts @ terms[[row[g] for g in known]]
-        return np.stack([neural, linear]), by_line
+        logits = terms.sum(axis=0) + encoded.features @ weights["features"] + weights["bias"]
+        known = [gram for gram in counts if gram in self._grams]
+        return logits, known, terms / np.array([counts[g] for g in known], np.float32)[:, None]
 
     def predict(self, code: str, facts: Facts) -> Prediction:
-        trees = statement_trees(code)
-        members, by_line = self._members(trees, loop_features(facts))
-        logits = np.array(self.header.mixture) @ members
+        trees, mixture = statement_trees(code), self.header.mixture
+        encoded = encode(trees, loop_features(facts), self._tokens, self.header.features)
+        neural, shares = self.networks.run(encoded)
+        linear, grams, terms = self._linear(trees, encoded)
+        logits = np.array(mixture) @ np.stack([neural, linear])
         if facts.not_understood:
             logits /= 1.1 + _OPAQUE_DOUBT * len(facts.not_understood) / max(facts.instructions, 1)
         probabilities = softmax(logits)
@@ -112,9 +98,13 @@ class Model:
             sure=bool(probabilities[best] >= self.header.sure_from),
             alternatives=tuple(ranked[1 : 1 + _ALTERNATIVES]),
         )
-        support = {
-            line: max(float(share[best] - share.mean()), 0) for line, share in by_line.items()
-        }
+        by_line = dict.fromkeys([tree.line for tree in trees], 0.0)
+        for line, share in zip(encoded.lines, _margins(shares, best), strict=True):
+            by_line[line] += mixture[0] * share
+        by_gram = dict(zip(grams, _margins(terms, best), strict=True))
+        for tree in trees:
+            by_line[tree.line] += mixture[1] * sum([by_gram.get(g, 0) for g in grams_of(tree)])
+        support = {line: max(share, 0) for line, share in by_line.items()}
         total = sum(support.values()) or 1
         return Prediction(
             pattern,
@@ -131,6 +121,11 @@ class Model:
                 with archive.open(_entry(f"{name}.npy"), "w") as stream:
                     np.save(stream, array, allow_pickle=False)
         os.replace(partial, path)
+
+
+def _margins(shares: Floats, label: int) -> list[float]:
+    """What each row adds to one label's logit, over what it adds to the mean."""
+    return list((shares[:, label] - shares.mean(axis=1)).tolist())
 
 
 def _entry(name: str) -> zipfile.ZipInfo:

@@ -9,6 +9,7 @@ import math
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def signature(trees: Sequence[Tree]) -> str:
     counts = Counter(labels)
     for _ in range(_ROUNDS):
         labels = [
-            zlib.crc32(repr((label, sorted({labels[n] for n in below}))).encode())
+            _relabel(label, frozenset([labels[n] for n in below]))
             for label, below in zip(labels, children, strict=True)
         ]
         counts.update(label for label, below in zip(labels, children, strict=True) if below)
@@ -33,6 +34,11 @@ def signature(trees: Sequence[Tree]) -> str:
         vector[label % LENGTH] += (1 + math.log(count)) * (1 if label & 1 << 20 else -1)
     scaled = np.round(vector * 127 / (np.abs(vector).max() or 1)).astype(np.int8)
     return base64.b64encode(scaled.tobytes()).decode()
+
+
+@lru_cache(maxsize=4096)
+def _relabel(label: int, below: frozenset[int]) -> int:
+    return zlib.crc32(repr((label, sorted(below))).encode())
 
 
 def vectors(signatures: Sequence[str]) -> Floats:

@@ -7,8 +7,8 @@ its form, and a temporary the operation that defined it.
 
 import re
 import sys
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from pycparser import c_ast, c_parser
 
@@ -17,81 +17,109 @@ _INDEX = re.compile(r"[ijklm]|i\d+")
 _PLAIN_FLOATS = {"0.0", "1.0", "2.0", "0.5", "0.25", "4.0"}
 _MAX_ARRAYS = 3
 _RECURSION_LIMIT = 100_000  # a sum of n terms is n deep
+_MAX_PARSED = 4_000
+_parsed: dict[str, Any] = {}
+"""By the text of a line. Normalised C repeats its lines, within a function and between them."""
 
 
 class UnparsableError(Exception):
     """C that pycparser rejects."""
 
 
-@dataclass
-class Tree:
+class Tree(NamedTuple):
     """`ends[n]` is one past the last node of the subtree at node n."""
 
     line: int
     depth: int
     """How many loops it is in."""
-    tokens: list[str] = field(default_factory=list)
-    ends: list[int] = field(default_factory=list)
+    tokens: tuple[str, ...]
+    ends: tuple[int, ...]
 
 
 def statement_trees(code: str) -> list[Tree]:
+    """`code` is one function, with a statement, the head of a block or a `}` on each line."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    lines = [line.strip() for line in code.splitlines()[1:-1]]
+    splitter = _Splitter()
     try:
-        function = c_parser.CParser().parse(code).ext[-1]
-        splitter = _Splitter()
-        splitter.statement(function.body)
-    except (c_parser.ParseError, RecursionError) as error:
+        _parse(line for line in lines if line not in ("}", "else {"))
+        for number, line in enumerate(lines, start=2):
+            splitter.read(number, line)
+    except (c_parser.ParseError, RecursionError, IndexError, ValueError) as error:
         raise UnparsableError(str(error)) from error
-    return splitter.trees or [Tree(1, 0, ["empty"], [1])]
+    if splitter.blocks:
+        raise UnparsableError("a block is not closed")
+    return splitter.trees or [Tree(1, 0, ("empty",), (1,))]
+
+
+def _parse(lines: Iterable[str]) -> None:
+    if len(_parsed) > _MAX_PARSED:
+        _parsed.clear()
+    if new := [line for line in dict.fromkeys(lines) if line not in _parsed]:
+        body = "\n".join(line + "}" * line.endswith("{") for line in new)
+        function = c_parser.CParser().parse(f"void f() {{\n{body}\n}}").ext[-1]
+        _parsed.update(list(zip(new, function.body.block_items, strict=True)))
 
 
 class _Splitter:
     def __init__(self) -> None:
         self.trees: list[Tree] = []
+        self.blocks: list[tuple[int, str | None]] = []
+        """The open ones: the line of each, and the mark of its end."""
         self.indices: list[str] = []
         self.defined: dict[str, str] = {}
         self.arrays: list[str] = []
 
-    def statement(self, node: Any) -> None:
-        if node is None or isinstance(node, c_ast.EmptyStatement):
-            return
-        if isinstance(node, c_ast.Compound | c_ast.Case):
-            for child in (node.stmts if isinstance(node, c_ast.Case) else node.block_items) or ():
-                self.statement(child)
-        elif isinstance(node, c_ast.For | c_ast.While):
+    def read(self, number: int, line: str) -> None:
+        if line == "}":
+            self._close()
+        elif line == "else {":
+            end = self.trees.pop()
+            self.trees.append(end._replace(tokens=("else",)))
+            self.blocks.append((end.line, "end"))
+        else:
+            self._statement(number, _parsed[line], opens=line.endswith("{"))
+
+    def _close(self) -> None:
+        number, mark = self.blocks.pop()
+        if mark == "end loop":
+            self.indices.pop()
+        if mark:
+            self._tree(number, mark)
+
+    def _statement(self, number: int, node: Any, *, opens: bool = False) -> None:
+        if isinstance(node, c_ast.For | c_ast.While):
             counted = isinstance(node, c_ast.For)
             kind = f"{'for' if counted else 'while'}@{min(len(self.indices), 3)}"
-            self._tree(node, kind, node.cond.right if counted else node.cond)
+            self._tree(number, kind, node.cond.right if counted else node.cond)
             self.indices.append(node.cond.left.name if counted else "")
-            self.statement(node.stmt)
-            self.indices.pop()
-            self._tree(node, "end loop")
+            self.blocks.append((number, "end loop"))
         elif isinstance(node, c_ast.If | c_ast.Switch):
             is_if = isinstance(node, c_ast.If)
-            self._tree(node, "if" if is_if else "switch", node.cond)
-            self.statement(node.iftrue if is_if else node.stmt)
-            self._tree(node, "end")
-        else:
-            self._tree(node, f"do@{min(len(self.indices), 3)}", node)
+            self._tree(number, "if" if is_if else "switch", node.cond)
+            self.blocks.append((number, "end"))
+            if is_if and not opens:
+                self._statement(number, node.iftrue)
+                self._close()
+        elif isinstance(node, c_ast.Case):
+            self.blocks.append((number, None))
+        elif not isinstance(node, c_ast.Compound | c_ast.EmptyStatement):
+            self._tree(number, f"do@{min(len(self.indices), 3)}", node)
             if isinstance(node, c_ast.Assignment) and isinstance(node.lvalue, c_ast.ID):
                 self.defined[node.lvalue.name] = self._kind(node.rvalue)
-        if isinstance(node, c_ast.If) and node.iffalse:
-            self.trees[-1].tokens[0] = "else"
-            self.statement(node.iffalse)
-            self._tree(node, "end")
 
-    def _tree(self, at: Any, root: str, *children: Any) -> None:
-        tree = Tree(at.coord.line if at.coord else 1, len(self.indices), [root], [0])
+    def _tree(self, number: int, root: str, child: Any = None) -> None:
+        tokens, ends = [root], [0]
         self.arrays = []
-        for child in children:
-            self._add(child, tree)
-        tree.ends[0] = len(tree.tokens)
-        self.trees.append(tree)
+        if child is not None:
+            self._add(child, tokens, ends)
+        ends[0] = len(tokens)
+        self.trees.append(Tree(number, len(self.indices), tuple(tokens), tuple(ends)))
 
-    def _add(self, node: Any, tree: Tree) -> None:
-        position = len(tree.tokens)
-        tree.tokens.append(self._token(node))
-        tree.ends.append(0)
+    def _add(self, node: Any, tokens: list[str], ends: list[int]) -> None:
+        position = len(tokens)
+        tokens.append(self._token(node))
+        ends.append(0)
         if isinstance(node, c_ast.FuncCall):
             children = node.args.exprs if node.args else []
         elif isinstance(node, c_ast.Cast):
@@ -99,10 +127,10 @@ class _Splitter:
         elif isinstance(node, c_ast.StructRef):
             children = [node.name]
         else:
-            children = list(node)
+            children = node
         for child in children:
-            self._add(child, tree)
-        tree.ends[position] = len(tree.tokens)
+            self._add(child, tokens, ends)
+        ends[position] = len(tokens)
 
     def _token(self, node: Any) -> str:
         if isinstance(node, c_ast.ID):

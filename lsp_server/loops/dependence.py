@@ -212,7 +212,7 @@ class _Pair:
         if all(self._at_least(*test) for test in tests):
             return True
         for value, size, order in tests:
-            worst = poly.constant(_worst(value, order))
+            worst = poly.constant(poly.lowest(value, order)[0])
             if worst is not None and worst < size:
                 return False
         lead = max(stride, key=len)
@@ -226,16 +226,6 @@ def _last(loop: LoopFacts) -> Poly | None:
     if trips is None or (poly.constant(trips) or 1) < 1:
         return None
     return poly.add(trips, poly.number(-1))
-
-
-def _worst(value: Poly, order: list[Range]) -> Poly:
-    for name, least, greatest in order:
-        factor, rest = poly.split(value, name)
-        slope = poly.constant(factor)
-        end = least if slope is not None and slope >= 0 else greatest
-        if slope and end is not None:
-            value = poly.add(rest, end, slope)
-    return value
 
 
 def _ascends(rest: Poly) -> bool:

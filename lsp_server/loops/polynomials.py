@@ -67,24 +67,38 @@ def without(factors: tuple[int, ...], removed: tuple[int, ...]) -> tuple[int, ..
 
 def split(poly: Poly, name: int) -> tuple[Poly, Poly]:
     """`factor` and `rest` such that poly = factor * name + rest."""
-    having = [(without(f, (name,)) or (), c) for f, c in poly.items() if name in f]
-    return _collect(having), {f: c for f, c in poly.items() if name not in f}
+    factor, rest = {}, {}
+    for factors, coefficient in poly.items():
+        if name in factors:
+            place = factors.index(name)
+            factor[factors[:place] + factors[place + 1 :]] = coefficient
+        else:
+            rest[factors] = coefficient
+    return factor, rest
+
+
+def lowest(poly: Poly, ranges: Sequence[Range]) -> tuple[Poly, bool]:
+    """With each symbol of `ranges` in turn at its worst end, and whether all of them have one."""
+    whole = True
+    for name, least, greatest in ranges:
+        having = [factors for factors in poly if name in factors]
+        if not having:
+            continue
+        slope = poly[name,] if having == [(name,)] else 0
+        end = least if slope > 0 else greatest
+        if slope and end is not None:
+            poly = add(poly, end, slope)
+            del poly[name,]
+        else:
+            whole = False
+    return poly, whole
 
 
 def at_least(poly: Poly, bound: int, ranges: Sequence[Range], positive: Sequence[Poly]) -> bool:
-    """Proves poly >= bound, by putting each symbol of `ranges` in turn at its worst end.
-
-    `positive` are values known to be at least 1.
-    """
-    for name, least, greatest in ranges:
-        if not any(name in factors for factors in poly):
-            continue
-        factor, rest = split(poly, name)
-        slope = constant(factor)
-        end = least if slope is not None and slope >= 0 else greatest
-        if slope is None or (slope and end is None):
-            return False
-        poly = add(rest, end or {}, slope)
+    """Proves poly >= bound. `positive` are values known to be at least 1."""
+    poly, whole = lowest(poly, ranges)
+    if not whole:
+        return False
     if (value := constant(poly)) is not None:
         return value >= bound
     lead = next(factors for factors in poly if factors)

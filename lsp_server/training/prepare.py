@@ -9,7 +9,7 @@ import numpy as np
 
 from lsp_server.classify.encoding import Floats
 from lsp_server.classify.features import Features, loop_features
-from lsp_server.classify.grams import grams_of
+from lsp_server.classify.grams import count_grams
 from lsp_server.classify.trees import Tree, statement_trees
 from lsp_server.training.samples import Sample, in_parallel
 
@@ -25,18 +25,17 @@ class Prepared:
     features: Features
 
     def grams(self) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for tree in self.trees:
-            counts.update(grams_of(tree))
-        return counts
+        return count_grams(self.trees)
 
 
 def prepare(samples: Sequence[Sample], jobs: int) -> list[Prepared]:
     codes = list(dict.fromkeys(sample.example.code for sample in samples))
     chunks = [codes[start : start + 50] for start in range(0, len(codes), 50)]
-    parsed = [trees for chunk in in_parallel(_parse, chunks, jobs, "parsing") for trees in chunk]
-    for tree in (tree for trees in parsed for tree in trees):
-        tree.tokens = list(map(sys.intern, tree.tokens))
+    parsed = [
+        [tree._replace(tokens=tuple(map(sys.intern, tree.tokens))) for tree in trees]
+        for chunk in in_parallel(_parse, chunks, jobs, "parsing")
+        for trees in chunk
+    ]
     by_code = dict(zip(codes, parsed, strict=True))
     return [Prepared(s, by_code[s.example.code], loop_features(s.example.facts)) for s in samples]
 

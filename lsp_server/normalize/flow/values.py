@@ -39,6 +39,7 @@ class Values:
         self.nodes: list[Node] = []
         self.address = 0
         self._known: dict[Any, Node] = {}
+        self._sums: dict[tuple[Node, Node, int], Node] = {}
         self.zero = self.integer(0)
         self.one = self.integer(1)
 
@@ -58,18 +59,18 @@ class Values:
         return self._known.get(((), value)) or self.polynomial((), value)
 
     def polynomial(self, terms: Terms, constant: int) -> Node:
-        node = self._known.get((terms, constant))
+        key = terms, constant
+        node = self._known.get(key)
         if node is None:
-            if not constant and len(terms) == 1 and terms[0][1] == 1 and len(terms[0][0]) == 1:
-                return self.nodes[terms[0][0][0]]
             nodes = self.nodes
+            if not constant and len(terms) == 1 and terms[0][1] == 1 and len(terms[0][0]) == 1:
+                return nodes[terms[0][0][0]]
             args = tuple([nodes[i] for i in sorted({i for factors, _ in terms for i in factors})])
             loops = 0
             for arg in args:
                 loops |= arg.loops
-            node = Node(len(nodes), "sum" if terms else "int", args, None, loops)
+            node = self._known[key] = Node(len(nodes), "sum" if terms else "int", args, None, loops)
             node.terms, node.constant, node.address = terms, constant, self.address
-            self._known[terms, constant] = node
             nodes.append(node)
         return node
 
@@ -80,25 +81,38 @@ class Values:
         constant += total.pop((), 0)
         return self.polynomial(tuple(sorted([item for item in total.items() if item[1]])), constant)
 
-    def add(self, left: Node, right: Node) -> Node:
-        constant = left.constant + right.constant
-        if not right.terms or not left.terms:
-            return self.polynomial(left.terms or right.terms, constant)
+    def add(self, left: Node, right: Node, times: int = 1) -> Node:
+        """left + times * right"""
+        result = self._sums.get((left, right, times))
+        if result is None:
+            result = self._sums[left, right, times] = self._add(left, right, times)
+        return result
+
+    def _add(self, left: Node, right: Node, times: int) -> Node:
+        constant = left.constant + times * right.constant
+        if not right.terms:
+            return self.polynomial(left.terms, constant)
         if len(left.terms) + len(right.terms) > 2 * _MAX_TERMS:
-            return self.node("add", (left, right))
-        return self.collect(left.terms + right.terms, constant)
+            return self.node("add", (left, self.scale(right, times)))
+        total = dict(left.terms)
+        for factors, coefficient in right.terms:
+            if value := total.get(factors, 0) + times * coefficient:
+                total[factors] = value
+            else:
+                del total[factors]
+        return self.polynomial(tuple(sorted(total.items())), constant)
 
     def scale(self, value: Node, factor: int) -> Node:
         if factor in (0, 1):
             return value if factor else self.zero
         terms = tuple([(factors, coefficient * factor) for factors, coefficient in value.terms])
         constant = value.constant * factor
-        if abs(constant) > _MAX_COEFFICIENT or any(abs(c) > _MAX_COEFFICIENT for _, c in terms):
+        if max([abs(constant), *[abs(c) for _, c in terms]]) > _MAX_COEFFICIENT:
             return self.node("mul", (value, self.integer(factor)))
         return self.polynomial(terms, constant)
 
     def subtract(self, left: Node, right: Node) -> Node:
-        return self.add(left, self.scale(right, -1))
+        return self.add(left, right, -1)
 
     def multiply(self, left: Node, right: Node) -> Node:
         if not right.terms:

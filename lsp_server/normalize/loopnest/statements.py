@@ -1,6 +1,6 @@
 """The statement tree. Passes change it in place; it never leaves this package."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -139,6 +139,7 @@ class Loop:
 
 
 Statement = Store | Read | Assign | Call | Opaque | Break | Return | If | Switch | Loop
+_SIMPLE = frozenset((Store, Read, Assign, Call, Opaque, Break, Return))
 
 
 def accumulates(variable: Node, following: Node) -> bool:
@@ -157,19 +158,31 @@ def bodies(statement: Statement) -> list[list[Statement]]:
     return statement.cases if isinstance(statement, Switch) else []
 
 
-def each(body: list[Statement], *, into_loops: bool = True) -> Iterator[Statement]:
+def each(body: list[Statement], *, into_loops: bool = True) -> list[Statement]:
     """In program order."""
-    pending = body[::-1]
-    while pending:
-        statement = pending.pop()
-        yield statement
-        if into_loops or not isinstance(statement, Loop):
-            for inner in bodies(statement)[::-1]:
-                pending += inner[::-1]
+    found: list[Statement] = []
+    _gather(body, found, into_loops)
+    return found
+
+
+def _gather(body: list[Statement], found: list[Statement], into_loops: bool) -> None:
+    for statement in body:
+        found.append(statement)
+        if type(statement) in _SIMPLE:
+            continue
+        if type(statement) is If:
+            _gather(statement.then, found, into_loops)
+            _gather(statement.otherwise, found, into_loops)
+        elif type(statement) is Loop:
+            if into_loops:
+                _gather(statement.body, found, into_loops)
+        else:
+            for case in bodies(statement):
+                _gather(case, found, into_loops)
 
 
 def loops_in(body: list[Statement], *, into_loops: bool = True) -> list[Loop]:
-    return [s for s in each(body, into_loops=into_loops) if isinstance(s, Loop)]
+    return [s for s in each(body, into_loops=into_loops) if type(s) is Loop]
 
 
 def replace(
@@ -181,7 +194,7 @@ def replace(
     """Puts what `change` returns in place of each statement, inner ones first. None keeps one."""
     result: list[Statement] = []
     for statement in body:
-        if into_loops or not isinstance(statement, Loop):
+        if type(statement) not in _SIMPLE and (into_loops or type(statement) is not Loop):
             for inner in bodies(statement):
                 replace(inner, change, into_loops=into_loops)
         changed = change(statement)
