@@ -3,9 +3,11 @@
 import re
 
 import pytest
-from support import AXPY, build, scan
+from support import AXPY, build, normalised, scan
 
 from lsp_server.advise.machine import MachineError, load_machine, presets
+from lsp_server.advise.target import advise
+from lsp_server.loops.verdicts import verdicts
 
 HOST = "[cpu]\nfp64_tflops = 2\nbandwidth_gbs = 100\n"
 PRODUCTS = """
@@ -49,6 +51,56 @@ def test_size_and_dependences_decide(tmp_path):
     assert "copied on every call, it still wins" in targets["large"]["reasons"][1]
     assert "not worth it" in targets["small"]["reasons"][0]
     assert "line 24 is serial" in targets["decay"]["reasons"][0]
+
+
+REWRITABLE = """
+int pack(int n, const double *restrict a, int *restrict list)
+{
+    int count = 0;
+    for (int i = 0; i < n; i++)
+        if (a[i] * a[i] < 2) list[count++] = i;
+    return count;
+}
+void pack_and_decay(int n, double *restrict a, int *restrict list)
+{
+    int count = 0;
+    for (int i = 1; i < n; i++) {
+        a[i] += 0.9 * a[i - 1];
+        if (a[i] < 0) list[count++] = i;
+    }
+}
+"""
+
+
+def test_a_scan_is_costed_as_rewritten_unless_something_else_blocks_it(tmp_path):
+    facts = normalised(build(tmp_path, "pack.c", REWRITABLE, "-g -O0"))
+    targets = {
+        name: advise(
+            f.compiled, verdicts(f.compiled), {"map_reduce": 1}, load_machine("a100")
+        ).target
+        for name, f in facts.items()
+    }
+    assert targets["pack"].unit == "gpu"
+    assert "this assumes that line 5 is rewritten as a parallel scan" in targets["pack"].reasons
+    assert targets["pack_and_decay"].status == "blocked"
+
+
+def test_loops_that_threads_would_not_help_are_not_recommended(tmp_path):
+    text = """#include <stdlib.h>
+        double draw(double *seed);
+        void rows(int n, double **restrict a) {
+            for (int i = 0; i < n; i++) a[i] = malloc(n); }
+        void fill(int n, double *restrict a, double seed) {
+            for (int i = 0; i < n; i++) a[i] = 2 * draw(&seed); }
+        void halve(int n, double *restrict a) {
+            for (int i = 0; i < n; i++) a[i] /= 2; }"""
+    facts = normalised(build(tmp_path, "setup.c", text, "-g -O0"))
+    recommended = {
+        name
+        for name, f in facts.items()
+        if advise(f.compiled, verdicts(f.compiled), {"map_reduce": 1}, load_machine("a100")).nests
+    }
+    assert recommended == {"halve"}
 
 
 def test_a_stream_gains_the_ratio_of_the_bandwidths_on_a_unit_that_the_machine_has(tmp_path):

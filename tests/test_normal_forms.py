@@ -125,6 +125,74 @@ CASES = {
             return sum; }""",
         [([], ["+"], [(["unit"], ["+"], [])])],
     ),
+    "a sum that is peeled, as its array is short, is rolled up again": (
+        "a.c",
+        """double a[6], b[6];
+        double f(int n) { double sum = 0;
+            for (int i = 0; i < n; i++)
+                sum += __builtin_exp(a[i]) * b[i];
+            return sum; }""",
+        [(["unit"], ["+"], [])],
+    ),
+    "a sum that nothing reads goes, with its loop": (
+        "a.c",
+        """void f(int n, double *a) { double unused = 0;
+            for (int i = 0; i < n; i++)
+                unused += a[i];
+            for (int i = 0; i < n; i++)
+                a[i] *= 3; }""",
+        [(["unit"], [], [])],
+    ),
+    "a store behind `||` keeps the reads of its tests": (
+        "a.c",
+        """void f(int n, const int *a, const int *at, volatile int *found) {
+            for (int i = 0; i < n; i++)
+                if (a[i] == 3 || a[at[i]] == 7) *found = 1; }""",
+        [(["indirect", "unit"], [], [])],
+    ),
+    "a subscript that a callee only reads is still indirect": (
+        "a.f90",
+        """subroutine f(n, at, a)
+          interface; subroutine note(k); integer, intent(in) :: k; end; end interface
+          integer :: n, at(n), i, k; real(8) :: a(*)
+          do i = 1, n
+            k = at(i)
+            call note(k)
+            a(k) = 2 * a(k) + 1
+          end do
+        end""",
+        [(["indirect", "unit"], [], [])],
+    ),
+    "a subscript from the last iteration is read from its array": (
+        "a.c",
+        """double f(int n, const int *at, const double *x, int last) { double area = 0;
+            for (int i = 0; i < n; i++) {
+                area += x[last] * x[at[i]];
+                last = at[i]; }
+            return area; }""",
+        [(["indirect", "unit"], ["+"], [])],
+    ),
+    "an assumed-shape array is taken to be contiguous": (
+        "a.f90",
+        """subroutine f(x, step)
+          real(8) :: x(:), step; integer :: i
+          do i = 1, size(x)
+            x(i) = x(i) + (i - 1) * step
+          end do
+        end""",
+        [(["unit"], [], [])],
+    ),
+    "the last call of a recursive function stays a call": (
+        "a.c",
+        """void f(double *a, int low, int high) {
+            if (low >= high) return;
+            int middle = (low + high) / 2;
+            for (int i = low; i < middle; i++)
+                a[i] += a[high];
+            f(a, low, middle);
+            f(a, middle + 1, high); }""",
+        [(["unit"], [], [])],
+    ),
     "a call that never returns leads nowhere": (
         "a.c",
         """_Noreturn void fatal(int);

@@ -36,9 +36,17 @@ def _best(loop: LoopFacts, host: Roofline) -> tuple[float, list[LoopFacts]]:
     inner = [_best(child, host) for child in loop.children]
     below = host.alone(loop, whole=False) + host.workload.trips[loop.id] * sum(t for t, _ in inner)
     verdict = host.verdicts[loop.id]
-    if (verdict.kind in ("parallel", "conditional") and not verdict.unlikely) or loop.threaded:
+    is_safe = verdict.kind in ("parallel", "conditional") and not verdict.unlikely
+    if (is_safe and not _only_allocates(loop)) or loop.threaded:
         here = host.shared_out(loop)
         # The outer loop is the usual choice, so an inner one must be clearly better.
         if here * WORTHWHILE < host.alone(loop) and here < below * WORTHWHILE:
             return here, [loop]
     return below, [chosen for _, loops in inner for chosen in loops]
+
+
+def _only_allocates(loop: LoopFacts) -> bool:
+    """Threads would queue for the allocator."""
+    nest = list(loop.nest())
+    allocates = any(call.effect == "memory" for inner in nest for call in inner.calls)
+    return allocates and not any(inner.work.flops for inner in nest)

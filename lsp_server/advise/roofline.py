@@ -25,6 +25,7 @@ _ADD_LATENCY = 1.6e-9  # four cycles at 2.5 GHz
 _CACHE_SPEEDUP = 4
 _WARP = 32
 _REDUCTION_LAUNCHES = 2  # one to combine the partial results, and one to fetch the total
+_SCAN_PASSES = 2  # one for the total of each part, and one for its values
 # Each row is for a CPU, a many-core, a GPU and a vector engine.
 _SHARE_OF_PEAK = (0.25, 0.2, 0.45, 0.35)
 _DIVERGENCE = (0.5, 1.0, 0.5, 1.5)
@@ -98,7 +99,7 @@ class Roofline:
         verdict = self.verdicts[loop.id]
         if verdict.interchangeable:
             return all(map(self.is_parallel, loop.children))
-        return verdict.kind in ("parallel", "conditional") or loop.threaded
+        return verdict.kind in ("parallel", "conditional") or loop.threaded or bool(verdict.rewrite)
 
     def alone(self, loop: LoopFacts, *, whole: bool = True) -> float:
         """On one core of the host; if not `whole`, without its inner loops."""
@@ -155,9 +156,11 @@ class Roofline:
             cores = unit.parallelism * _CORE_CACHE_BANDWIDTH / (unit.bandwidth_gbs * 1e9)
             memory /= max(min(_CACHE_SPEEDUP, cores), 1) if unit.kind == "cpu" else 2
         if unit.kind == "cpu":
-            # A compiler may not reorder a floating-point sum, so each addition waits for the last.
-            compute = max(compute, demand.chained * _ADD_LATENCY / unit.parallelism)
+            # A port reorders sums, so the CPU's may be too. Other recurrences wait at each step.
+            compute = max(compute, demand.recurrent * _ADD_LATENCY / unit.parallelism)
             compute = max(compute, demand.scalar_operations / (_CORE_FLOPS * unit.parallelism))
+        if self.verdicts[loop.id].rewrite == "scan":
+            memory *= _SCAN_PASSES
         busy = min(width / unit.parallelism, 1)
         launches = 1 + _REDUCTION_LAUNCHES * (bool(loop.scalars) and unit.kind != "cpu")
         seconds = max(compute, memory) / (busy * self.prior) + launches * unit.launch_us * 1e-6

@@ -246,9 +246,14 @@ class _Advisor:
         reasons = [f"{_where(loop)}: {kinds[top]}; {work}, and {bound}-bound"]
         reasons += access_summary(body)
         reasons += [f"safe {text}" for text in self.verdicts[loop.id].assumptions[:2]]
+        reasons += [
+            f"this assumes that {_where(x)} is rewritten as a parallel {rewrite}"
+            for x in path[: top or None]
+            if (rewrite := self.verdicts[x.id].rewrite)
+        ]
         if top and self.verdicts[path[top - 1].id].interchangeable:
             reasons.append(f"this assumes that {_where(path[top - 1])}'s sum is moved inside it")
-        elif top:
+        elif top and not self.verdicts[path[top - 1].id].rewrite:
             reasons.append(
                 f"{_where(path[top - 1])} is serial, so each of its iterations is a launch"
             )

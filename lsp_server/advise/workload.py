@@ -33,6 +33,8 @@ class Demand:
     """With a division or a call to libm as one."""
     chained: float = 0
     """The iterations of innermost loops that carry a floating-point value."""
+    recurrent: float = 0
+    """Those of them in which that value is no reduction."""
     scalar_operations: float = 0
     """Those in loops that call, gather or jump, which a CPU's compiler does not vectorise."""
 
@@ -53,6 +55,7 @@ class Demand:
         self.iterations += times * other.iterations
         self.counted_flops += times * other.counted_flops
         self.chained += times * other.chained
+        self.recurrent += times * other.recurrent
         self.scalar_operations += times * other.scalar_operations
 
 
@@ -223,6 +226,7 @@ def _one_iteration(loop: LoopFacts) -> Demand:
     moving = [access for access in loop.accesses if access.moves_data]
     scalar = loop.calls or work.math_calls or any(a.stride not in _STREAMED for a in moving)
     integers = work.integer_operations + work.bit_operations
+    floats = [scalar for scalar in loop.scalars if scalar.is_float and not loop.children]
     return Demand(
         double_flops=work.double_flops + extra * (not is_single),
         single_flops=work.single_flops + extra * is_single,
@@ -230,7 +234,8 @@ def _one_iteration(loop: LoopFacts) -> Demand:
         branches=work.branches,
         iterations=1,
         counted_flops=work.flops + work.math_calls,
-        chained=not loop.children and any(s.is_float for s in loop.scalars),
+        chained=bool(floats),
+        recurrent=any(not (scalar.operator or scalar.role) for scalar in floats),
         scalar_operations=work.flops + extra + len(moving) if scalar else 0,
     )
 

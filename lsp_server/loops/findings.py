@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lsp_server.binary.program import Position
-from lsp_server.normalize.facts import Array
+from lsp_server.normalize.facts import Array, Role
 
 Kind = Literal["parallel", "conditional", "serial", "unknown"]
 
@@ -19,6 +19,8 @@ class Finding:
     text: str
     position: Position | None = None
     is_array_sum: bool = False
+    role: Role | None = None
+    """It goes away if the loop is rewritten as that."""
     unlikely: bool = False
     scratch: Array | None = None
 

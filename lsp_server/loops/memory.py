@@ -101,6 +101,8 @@ class _Memory:
         is_carried = array.scalar and any(scalar.name == array.name for scalar in loop.scalars)
         if is_carried or (len(own) == len(group) and (loop.scalars or array.scalar)):
             return  # judged as a carried variable or a counter
+        if self._is_packed(accesses):
+            return
         if stays and (scratch := self._scratch(accesses)):
             yield scratch
             return
@@ -117,6 +119,11 @@ class _Memory:
             key=lambda pair: (pair[2].write, (pair[0].distance or 0) <= 0),
         )
         yield from (self._conflict(*pair) for pair in found)
+
+    def _is_packed(self, accesses: list[Access]) -> bool:
+        """It is only written at a running count, as in `list[n++]`, which is judged as a scalar."""
+        counts = {(scalar.symbol,) for scalar in self.loop.scalars if scalar.role == "scan"}
+        return all(a.write and not counts.isdisjoint(dict(a.offsets[-1])) for a in accesses)
 
     def _dependences(
         self, group: list[Placed], sums: Collection[object]

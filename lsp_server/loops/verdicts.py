@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from lsp_server.loops.findings import MAX_NAMED, Finding, Kind, at
 from lsp_server.loops.memory import memory_findings
 from lsp_server.loops.source.syntax import Source
-from lsp_server.normalize.facts import Callee, Facts, LoopFacts, Scalar
+from lsp_server.normalize.facts import Callee, Facts, LoopFacts, Role, Scalar
 
 _REDUCTIONS = {"+": "sum", "*": "product", "max": "maximum", "min": "minimum"}
 _SERIAL_CALLS = {
@@ -16,6 +16,10 @@ _SERIAL_CALLS = {
     "random": "draws from one random stream; give each iteration its own generator",
     "state": "changes a global or saved variable; pass that as an argument",
     "stop": "can end the program; set a flag, and test it after the loop",
+}
+_REWRITES = {
+    "scan": "it is a running sum, so compute its values first, with a scan",
+    "search": "it is a search for an extreme, so reduce the value and its position together",
 }
 _FEW_ITERATIONS = 32
 _HARMLESS_CALLS = ("math", "memory", "runtime", "threads", "check")
@@ -43,6 +47,8 @@ class Verdict:
     """An assumption of it seldom holds, so it is not recommended."""
     interchangeable: bool = False
     """It is serial only because it sums into an array, so it can move inside its inner loop."""
+    rewrite: Role | None = None
+    """It is serial only because it is that, for which there is a parallel algorithm."""
 
 
 def verdicts(facts: Facts, source: Source | None = None) -> dict[int, Verdict]:
@@ -83,10 +89,11 @@ def _verdict(nest: tuple[LoopFacts, ...], facts: Facts, source: Source | None) -
         v for v in loop.assigned if v.name and names[v.name] == 1 and v.kind in ("integer", "float")
     ]
     fresh = {variable.name for variable in plain if variable.always and not variable.read_first}
+    numbers = {variable.name for variable in plain}
     findings = [*_control(loop, fresh), *_private(loop)]
-    findings += [_scalar(scalar, facts) for scalar in loop.scalars if scalar.name not in fresh]
+    findings += [_scalar(s, facts, s.name in numbers) for s in loop.scalars if s.name not in fresh]
     findings += filter(None, (_call(call) for inner in loop.nest() for call in inner.calls))
-    if loop.counted and not any(finding.kind == "serial" for finding in findings):
+    if loop.counted and not any(f.kind == "serial" and not f.role for f in findings):
         findings += memory_findings(nest, facts, source)
     kinds = {finding.kind for finding in findings}
     kind: Kind = next((kind for kind in _WORST_FIRST if kind in kinds), "parallel")
@@ -103,6 +110,7 @@ def _verdict(nest: tuple[LoopFacts, ...], facts: Facts, source: Source | None) -
     if facts.optimised and kind in ("parallel", "conditional"):
         reasons.append("this rests on the optimised object, which may have reordered the loop")
     only_sums = all(f.is_array_sum for f in findings if f.kind in ("serial", "unknown"))
+    roles = [f.role for f in findings if f.kind in ("serial", "unknown")]
     blocking = deciding[:MAX_NAMED] if kind == "serial" else []
     return Verdict(
         kind,
@@ -112,6 +120,7 @@ def _verdict(nest: tuple[LoopFacts, ...], facts: Facts, source: Source | None) -
         scratch=tuple(dict.fromkeys(f.scratch.name for f in findings if f.scratch)),
         unlikely=any(finding.unlikely for finding in findings),
         interchangeable=kind == "serial" and only_sums and bool(loop.children),
+        rewrite=roles[0] if roles and all(roles) else None,
     )
 
 
@@ -146,17 +155,20 @@ def _private(loop: LoopFacts) -> Iterator[Finding]:
             yield Finding("parallel", f"{', '.join(names[:MAX_NAMED])}{more} must be {clause}")
 
 
-def _scalar(scalar: Scalar, facts: Facts) -> Finding:
+def _scalar(scalar: Scalar, facts: Facts, is_number: bool) -> Finding:
     name = f"`{scalar.name.removeprefix('__result_')}`" if scalar.name else "a variable"
     if scalar.operator:
         kind = _REDUCTIONS.get(scalar.operator, f"`{scalar.operator}`")
         return Finding("parallel", f"{name} is a {kind} reduction")
     if scalar.only_passed:
-        return Finding("conditional", f"if no callee hands {name} on to the next iteration")
+        # Fortran passes everything by reference. In C that is how a random seed is kept.
+        text = f"if no callee hands {name} on to the next iteration"
+        return Finding("conditional", text, unlikely=is_number and not facts.fortran)
     if facts.optimised and scalar.only_reloaded:
         return Finding("conditional", "if a value kept between iterations is only the compiler's")
     text = f"{name} carries a value to the next iteration{at(scalar.position)}"
-    return Finding("serial", text, scalar.position)
+    remedy = f"; {_REWRITES[scalar.role]}" if scalar.role else ""
+    return Finding("serial", text + remedy, scalar.position, role=scalar.role)
 
 
 def _call(call: Callee) -> Finding | None:

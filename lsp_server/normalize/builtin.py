@@ -22,9 +22,22 @@ from lsp_server.normalize.flow.induction import Count, Induction
 from lsp_server.normalize.flow.inlining import Inliner
 from lsp_server.normalize.flow.liveness import cell_uses
 from lsp_server.normalize.flow.routines import Routines
+from lsp_server.normalize.flow.steady import steady_values
 from lsp_server.normalize.flow.unrolling import as_routine, short_loops, unroll
+from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Effect
-from lsp_server.normalize.loopnest import carried, copies, moves, peeled, prune, reroll, runtime
+from lsp_server.normalize.loopnest import (
+    carried,
+    copies,
+    extents,
+    guesses,
+    moves,
+    peeled,
+    prune,
+    reductions,
+    reroll,
+    runtime,
+)
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.epilogues import adopt_epilogues
 from lsp_server.normalize.loopnest.outline import outline
@@ -36,6 +49,7 @@ from lsp_server.normalize.loopnest.statements import (
     Site,
     Statement,
     Store,
+    duplicate,
     each,
     loops_in,
 )
@@ -43,6 +57,7 @@ from lsp_server.normalize.loopnest.structure import structure
 
 _RECURSION_LIMIT = 100_000  # values nest as deep as a function's longest chain of operations
 _PROLOGUE = 12
+_UNROLLING_ROUNDS = 2
 
 
 class _Reading(NamedTuple):
@@ -50,6 +65,8 @@ class _Reading(NamedTuple):
     counts: dict[Cycle, Count]
     body: list[Statement]
     context: Context
+    origins: dict[int, object]
+    """Of each loop, by its id, if the code is optimised."""
 
     @property
     def size(self) -> int:
@@ -70,18 +87,23 @@ class Builtin:
         """The function, and then each kernel that the compiler inlined into it."""
         self.routines.trim()
         reading = self._read(function)
-        results = list(self._finish(reading.body, reading.context, reading.size))
-        short = short_loops(loop for result in results for loop in result.compiled.loops)
-        if not short or not unroll(reading.graph, reading.counts, short):
+        results = flat = self._results(reading)
+        for _ in range(_UNROLLING_ROUNDS):  # one loop's length may be fixed by the one around it
+            if not unroll(reading.graph, reading.counts, _short_loops(reading, flat)):
+                break
+            reading = self._read(function, reading.graph)
+            flat = self._results(reading)
+        if flat is results:
             return results
-        reading = self._read(function, reading.graph)
-        flat = list(self._finish(reading.body, reading.context, reading.size))
         # A kernel that is inlined in several places is known by the first.
         by_source = {result.function.source: result for result in reversed(flat)}
         return [
             replace(by_source.get(result.function.source, result), compiled=result.compiled)
             for result in results
         ]
+
+    def _results(self, reading: _Reading) -> list[Normalised]:
+        return list(self._finish(reading.body, reading.context, reading.size))
 
     def normalise_graph(self, function: Function, entry: Block, exit_block: Block) -> Normalised:
         """Another decompiler's reading of the function.
@@ -90,7 +112,7 @@ class Builtin:
         """
         graph = cycles.analyse(entry, exit_block, lambda block: (0, 0), lambda block: None)
         values = self._values(function, graph, optimised=True)
-        body, _ = self._structure(replace(function, variables=()), graph, values)
+        body, _, _ = self._structure(replace(function, variables=()), graph, values)
         for loop in loops_in(body):
             loop.merged = True  # its first iteration was peeled
         places = Places(function, self.program.lines)
@@ -106,12 +128,16 @@ class Builtin:
         if unrolled:
             ends = unrolled.blocks[0], unrolled.exit
         else:
-            ends = Inliner(self.routines, self._flatten).expand(routine)
+            ends = Inliner(self.routines, self._flatten, optimised=optimised).expand(routine)
         graph = self._graph(ends, places if optimised else None)
         values = self._values(function, graph, optimised=optimised)
         with_uses = not optimised and unrolled is None and bool(function.variables)
-        body, counts = self._structure(function, graph, values, with_uses=with_uses)
-        return _Reading(graph, counts, body, Context(places, values, optimised))
+        body, counts, steady = self._structure(function, graph, values, with_uses=with_uses)
+        context = Context(places, values, optimised)
+        context.steady = steady
+        loops = loops_in(body) if optimised else []
+        origins: dict[int, object] = {x.index.id: places.origin(x.site) for x in loops}
+        return _Reading(graph, counts, body, context, origins)
 
     def _values(self, function: Function, graph: Graph, *, optimised: bool) -> Algebra:
         fortran = function.language == "fortran"
@@ -119,7 +145,7 @@ class Builtin:
 
     def _structure(
         self, function: Function, graph: Graph, values: Algebra, *, with_uses: bool = False
-    ) -> tuple[list[Statement], dict[Cycle, Count]]:
+    ) -> tuple[list[Statement], dict[Cycle, Count], dict[Node, Node]]:
         convention = self.routines.convention
         aggregates = sorted(
             (variable.frame, variable.frame + variable.size)
@@ -135,12 +161,12 @@ class Builtin:
         results = [trace.final.get(register, values.zero) for register in registers]
         results = [value.args[0] if value.op == "pair" else value for value in results]
         induction = Induction(graph, trace, values)
-        body = structure(graph, induction, results)
+        body, needed = structure(graph, induction, results)
         if with_uses:
             uses = cell_uses(graph, trace.touches)
             for loop in loops_in(body):
                 loop.uses = uses[loop.index.data]
-        return body, induction.counts
+        return body, induction.counts, steady_values(induction, needed)
 
     def _graph(self, ends: tuple[Block, Block], places: Places | None) -> Graph:
         def rank(block: Block) -> tuple[int, int]:
@@ -158,7 +184,7 @@ class Builtin:
             depth, start, inlines = 0, 0, places.function.inlines
             while inline := next((i for i in inlines if i.covers(address)), None):
                 depth, start, inlines = depth + 1, inline.ranges[0][0], inline.children
-            return depth, start, position.line
+            return depth, start, position.line, position.column or 0
 
         return cycles.analyse(*ends, rank, line)
 
@@ -185,27 +211,39 @@ class Builtin:
         runtime.remove_runtime(body, context)
         if context.optimised and not function.inlined_into:
             carried.restore_loads(body, context)
+        if context.optimised:
+            extents.correct_sites(body, context)
         kernels = outline(body, function)
         runtime.expand_block_moves(body, context)
-        runtime.remove_temporaries(body, context)
+        spared = peeled.peeled_accesses(body, context) if context.optimised else set()
+        runtime.remove_temporaries(body, context, spared)
         if context.optimised:
             adopt_epilogues(body, context)
         reroll.reroll(body, context)
         if context.optimised:
             copies.merge_copies(body, context)
-        prune.remove_guards(body, context)
-        carried.promote_stores(body, context)
-        prune.remove_unused(body)
-        if context.optimised:
-            prune.remove_idle_loops(body)
+        # Tests that only read are about to be pruned, so this is the time to find peeled loops.
+        rolled = duplicate(body) if spared else None
+        self._prune(body, context)
         facts = compiled = self._measure(body, context, size)
-        simplified = [
+        simplified = []
+        if rolled is not None and peeled.roll_peeled(rolled, context):
+            body = rolled
+            copies.merge_copies(body, context)
+            self._prune(body, context)
+            simplified.append(True)
+        simplified += [
+            guesses.assume_steady(body, context),
+            guesses.restore_recursion(body, context),
             runtime.fold_intrinsics(body, context),
-            context.optimised and peeled.roll_peeled(body, context),
+            context.optimised and extents.rejoin_nests(body, context),
             reroll.drop_remainders(body, context),
+            prune.remove_dead_work(body, context),
             moves.separate_moves(body, context),
+            reductions.mark_steppers(body),
         ]
         if any(simplified):
+            carried.forward_stores(body, context)
             facts = self._measure(body, context, size)
         lines = print_function(body, context, lambda call: self._callees.token(call, function))
         yield Normalised(
@@ -221,7 +259,17 @@ class Builtin:
             kernel = Context(
                 Places(self._kernel(inline, function), self.program.lines), context.values, True
             )
+            kernel.steady = context.steady
             yield from self._finish(statements, kernel, size)
+
+    def _prune(self, body: list[Statement], context: Context) -> None:
+        if context.optimised:
+            runtime.remove_temporaries(body, context, set())
+        prune.remove_guards(body, context)
+        carried.promote_stores(body, context)
+        prune.remove_unused(body)
+        if context.optimised:
+            prune.remove_idle_loops(body)
 
     def _measure(self, body: list[Statement], context: Context, size: int) -> Facts:
         arrays = Arrays(body, context, parameter_values(context, self.routines.convention))
@@ -255,11 +303,11 @@ class Builtin:
     def _effect_of(self, address: int) -> Effect:
         """The worst that a routine does to memory."""
         symbol = self.program.image.function_at[self.program.image.stubs.get(address, address)]
-        _, _, body, context = self._read(_bare(symbol))
+        _, _, body, context, _ = self._read(_bare(symbol))
         effects: list[Effect] = ["math"]
         for statement in each(body):
             if isinstance(statement, Call):
-                effects.append(self._callees.effect(statement))
+                effects.append(self._callees.effect(statement, thorough=False))
             elif isinstance(statement, Opaque):
                 effects.append("unknown")
             elif isinstance(statement, Store | Read):
@@ -269,6 +317,13 @@ class Builtin:
                     effects.append(writes if isinstance(statement, Store) else "reads")
         order = ("math", "reads", "writes", "unknown", "state")
         return max((e if e in order else "writes" for e in effects), key=order.index)
+
+
+def _short_loops(reading: _Reading, results: list[Normalised]) -> set[int]:
+    """The optimiser's copies of a loop go with the one that was kept."""
+    short = short_loops(loop for result in results for loop in result.compiled.loops)
+    places = {reading.origins.get(number) for number in short} - {None}
+    return short | {number for number, origin in reading.origins.items() if origin in places}
 
 
 def _bare(symbol: Symbol) -> Function:

@@ -10,7 +10,7 @@ from typing import Literal
 from lsp_server.binary.program import Function, Kind, Position
 from lsp_server.normalize.library import Effect
 
-VERSION = 3
+VERSION = 4
 """Changes whenever the C or the facts do. A model records the one that it was trained on."""
 
 Polynomial = tuple[tuple[tuple[int, ...], int], ...]
@@ -18,6 +18,8 @@ Polynomial = tuple[tuple[tuple[int, ...], int], ...]
 
 ArrayKind = Literal["argument", "global", "local", "heap", "pointer"]
 Stride = Literal["invariant", "unit", "strided", "indirect", "irregular"]
+Role = Literal["scan", "search"]
+"""A sum whose partial values are used; or an extreme value, or what is kept of where it was."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,9 @@ class Scalar:
     """It is only ever set to values that are the same in every iteration."""
     only_passed: bool = False
     """The loop never sets it, but a callee that gets its address may."""
+    role: Role | None = None
+    symbol: int | None = None
+    """What stands for it in a subscript."""
 
 
 @dataclass(frozen=True)

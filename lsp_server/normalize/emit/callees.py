@@ -9,6 +9,7 @@ from lsp_server.normalize.library import Effect, known_callee
 from lsp_server.normalize.loopnest.statements import Call
 
 _MAX_SUMMARISED_BYTES = 4096
+_MAX_READ_BYTES = 64 << 10
 _TELLING: tuple[Effect, ...] = ("random", "mpi", "io")
 
 
@@ -29,14 +30,16 @@ class Callees:
             return "indirect"
         return "random" if "random" in self._reaches(call.callee) else "callee"
 
-    def effect(self, call: Call) -> Effect:
+    def effect(self, call: Call, *, thorough: bool) -> Effect:
+        """If `thorough`, a long callee is read too."""
         if call.known:
             return call.known.effect
         reached = self._reaches(call.callee)
         for effect in _TELLING:
             if effect in reached:
                 return effect
-        if call.callee is None or not self._routines.small(call.callee, _MAX_SUMMARISED_BYTES):
+        limit = _MAX_READ_BYTES if thorough else _MAX_SUMMARISED_BYTES
+        if call.callee is None or not self._routines.small(call.callee, limit):
             return "unknown"
         if call.callee not in self._effects:
             self._effects[call.callee] = "unknown"  # the answer for a recursive call

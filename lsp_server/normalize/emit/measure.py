@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 from lsp_server.binary.names import is_internal
 from lsp_server.normalize.emit.arrays import Arrays
@@ -10,12 +11,12 @@ from lsp_server.normalize.emit.variables import assigned_in
 from lsp_server.normalize.facts import Access, Callee, Facts, LoopFacts, Scalar, Stride, Work
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition
 from lsp_server.normalize.flow.values import Node, atoms, walk
-from lsp_server.normalize.loopnest.carried import only_reloaded, reductions
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.prune import shows
+from lsp_server.normalize.loopnest.reductions import only_reloaded, reductions, roles
 from lsp_server.normalize.loopnest.statements import (
-    Assign,
     Call,
+    Carried,
     If,
     Loop,
     Opaque,
@@ -24,6 +25,7 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     Switch,
+    assignments,
     each,
     loops_in,
     operands,
@@ -33,7 +35,7 @@ _FLOPS = ("fadd", "fsub", "fmul", "fdiv", "sqrt")
 _BITS = ("bits", "and", "or", "xor", "shl", "shr", "rotate", "popcount", "bitscan")
 _INTEGER = ("sum", "add", "mul", "div", "mod", "max", "min", "abs")
 _MAX_UNIT_STRIDE = 256
-_WORD = 4  # to test a flag in one, the optimiser reads only its byte
+_MAX_ARRAYS = 24
 
 
 def measure(
@@ -55,10 +57,8 @@ class _Measurer:
         structure = [s.address for s in each(body) if isinstance(s, Store | Read)]
         structure += [s.trips for s in each(body) if isinstance(s, Loop) and s.trips]
         self._steering = {node.args[0] for node in walk(structure) if node.op == "load"}
-        self._assigned: dict[Node, list[Node]] = {}
-        for statement in each(body):
-            if isinstance(statement, Assign):
-                self._assigned.setdefault(statement.variable, []).append(statement.value)
+        self._assigned = assignments(body)
+        self._starts = {c.variable: [c.initial] for x in loops_in(body) for c in x.carried}
         self._signs: dict[object, set[object]] = {}
         self._seen: set[tuple[Loop | None, Node]] = set()
 
@@ -140,6 +140,7 @@ class _Measurer:
             for s in each([test], into_loops=False)
         }
         operators = reductions(loop, optimised=context.optimised)
+        known = roles(loop, [c for c in loop.carried if c.variable not in operators])
         roots = {
             context.base(s.address).root for s in each(loop.body) if isinstance(s, Store | Read)
         }
@@ -159,6 +160,8 @@ class _Measurer:
                 only_passed=c.variable.data[1] not in written
                 and only_reloaded(c, loop, or_passed=True)
                 and not only_reloaded(c, loop),
+                role=known.get(c.variable),
+                symbol=c.variable.id,
             )
             for c in loop.carried
         ]
@@ -209,14 +212,21 @@ class _Measurer:
             for s in events
             if isinstance(s, Store) and s.promoted and not s.address.loops & loop.bit
         )
-        moving = [s for s in events if (shows(s) if isinstance(s, Store) else s.address in live)]
+        # What seems unused beside a call is one of its arguments.
+        passes = any(isinstance(s, Call) for s in own)
+        moving = [
+            s for s in events if (shows(s) if isinstance(s, Store) else passes or s.address in live)
+        ]
         covered: dict[object, dict[int, int]] = {}
         for event in moving:
             sizes = covered.setdefault(event.address.terms, {})
             sizes[event.address.constant] = max(event.size, sizes.get(event.address.constant, 0))
         # An element of an array that an inner loop runs through costs no traffic of its own.
         swept = {base for inner in loops_in(loop.body) for base in self._swept(inner)}
-        moving = [event for event in moving if self.context.base(event.address) not in swept]
+        moving = [event for event in moving if swept.isdisjoint(self._arrays(event.address))]
+        # Nor does the best element so far, which the optimiser keeps in a register.
+        best = {c.variable for c in loop.carried if _is_position(c, loop)}
+        moving = [s for s in moving if isinstance(s, Store) or best.isdisjoint(atoms(s.address))]
         accesses: dict[tuple[Node, bool], Access] = {}
         for event in events:
             write = isinstance(event, Store)
@@ -274,7 +284,17 @@ class _Measurer:
     def _swept(self, loop: Loop) -> set[Base]:
         addresses = [node.args[0] for node in self.loads[loop]]
         addresses += [s.address for s in each(loop.body, into_loops=False) if isinstance(s, Store)]
-        return {self.context.base(address) for address in addresses if address.loops & loop.bit}
+        return {base for a in addresses if a.loops & loop.bit for base in self._arrays(a)}
+
+    def _arrays(self, address: Node) -> list[Base]:
+        """Those that it may be in, also if its pointer was moved or chosen."""
+        bases = [self.context.base(address)]
+        for root, _ in bases:
+            arms = root.args[root.op == "select" :] if root.op in ("select", "after") else ()
+            for arm in self._assigned.get(root) or self._starts.get(root) or arms:
+                if (base := self.context.base(arm)) not in bases and len(bases) < _MAX_ARRAYS:
+                    bases.append(base)
+        return [base for base in bases if base != (self.context.values.origin, 0)]
 
     def _stride(self, access: Store | Read, loop: Loop, covered: dict[int, int]) -> Stride:
         address = access.address
@@ -292,17 +312,21 @@ class _Measurer:
         step = abs(stride.constant)
         if stride.terms or step > _MAX_UNIT_STRIDE:
             return "strided"
+        # To test a flag in a word, the optimiser reads only its byte.
+        element = 8 if access.size == 1 else max(access.size, 4)
         touched = {
             (offset + byte) % step for offset, size in covered.items() for byte in range(size)
         }
-        return "unit" if step <= max(access.size, _WORD) or len(touched) == step else "strided"
+        return "unit" if step <= element or len(touched) == step else "strided"
 
     def _calls(self, own: list[Statement], *, in_loop: bool) -> tuple[Callee, ...]:
         function = self.context.function
+        # Only unoptimised code gets a directive.
+        effect = partial(self.callees.effect, thorough=not self.context.optimised)
         return tuple(
             Callee(
                 name=display_name(call, function),
-                effect=self.callees.effect(call) if in_loop or call.known else "unknown",
+                effect=effect(call) if in_loop or call.known else "unknown",
                 token=self.callees.token(call, function),
                 position=self.context.position(call.site),
                 internal=is_internal(call.symbol or ""),
@@ -312,6 +336,12 @@ class _Measurer:
             for call in own
             if isinstance(call, Call)
         )
+
+
+def _is_position(carried: Carried, loop: Loop) -> bool:
+    """Whether it keeps its value or takes the loop's index."""
+    arms = set(carried.next.args[1:]) if carried.next.op == "select" else set()
+    return carried.variable in arms and any(loop.index in atoms(arm) for arm in arms)
 
 
 def _pairing(node: Node) -> tuple[object, object] | None:

@@ -6,9 +6,9 @@ from lsp_server.normalize.emit.dead_lines import without_dead_lines
 from lsp_server.normalize.emit.expressions import Expressions
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, walk
-from lsp_server.normalize.loopnest.carried import reductions
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.prune import shows
+from lsp_server.normalize.loopnest.reductions import reductions
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,

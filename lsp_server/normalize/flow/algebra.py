@@ -3,6 +3,7 @@
 import operator
 import struct
 from collections.abc import Callable
+from math import frexp
 
 from lsp_server.binary.image import Image
 from lsp_server.normalize.flow.values import Node, Values
@@ -141,6 +142,8 @@ class Algebra(Values):
             args = tuple([self.as_float(arg, size) for arg in args])
         if op == "fneg" and args[0].op == "fneg":
             return args[0].args[0]
+        if op == "fdiv" and args[1].op == "real" and abs(frexp(float(args[1].data))[0]) == 0.5:
+            op, args = "fmul", (args[0], self.node("real", (), f"{1 / float(args[1].data):.6g}"))
         if op in ("fneg", "fabs"):
             return self.node(op, args, 0)  # a mask does not tell the precision
         return self.node(op, self._ordered(op, *args) if len(args) == 2 else args, size)
@@ -203,7 +206,9 @@ class Algebra(Values):
         if outcomes == EQUAL:
             # gfortran replaces a descriptor's stride of 0 by 1. Any stride keeps elements apart,
             # and nearly all are 1.
-            is_stride = (right, taken, other) == (self.zero, self.one, left) and left.op == "load"
+            is_stride = (right, taken, other) == (self.zero, self.one, left) and (
+                left.op == "load" or not left.loops
+            )
             if self.fortran and is_stride:
                 return self.one
             # Where `i == j` holds, the optimiser writes either for the other.
@@ -231,6 +236,8 @@ class Algebra(Values):
         """A value of the loop `bit`, as its last iteration left it."""
         if not value.loops & bit:
             return value
+        if value.op == "sum":
+            return self.expand(value, lambda atom: self.after(bit, atom, outer))
         node = self.node("after", (value,), (bit, outer))
         node.loops = outer
         return node

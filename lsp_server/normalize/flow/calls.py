@@ -1,8 +1,9 @@
 """The effect of a call that was not inlined."""
 
-from lsp_server.normalize.flow.algebra import Algebra
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
 from lsp_server.normalize.flow.blocks import Block
 from lsp_server.normalize.flow.evaluate import Evaluator
+from lsp_server.normalize.flow.liveness import Cell
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Known, known_callee
 from lsp_server.normalize.lift.architectures import Convention
@@ -23,7 +24,9 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     written = {register for _, instruction in block.code for register, _ in instruction.writes}
     integers = _arguments(machine, convention.arguments, written, known.integers if known else None)
     if values.fortran:
-        written -= _not_by_value(block, convention, optimised=values.optimised)
+        # It seldom passes a number in a register, and then sets it for that alone.
+        spare = set(convention.float_arguments)
+        written -= spare if values.optimised else spare & _read_again(block)
     floats = _arguments(
         machine, convention.float_arguments, written, known.floats if known else None
     )
@@ -49,9 +52,11 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     shown = [value if copies else _referent(machine, value) for value in integers] + floats
     unshown = []
     if not known or known.effect in _READS_ANY:
-        given = passed[len(unset) :]
+        spilled = _spilled(machine) if values.optimised else set()
+        given = [value for value in passed[len(unset) :] if value not in spilled]
         unshown = [_referent(machine, value) for value in given]
-        unshown += _arguments(machine, convention.float_arguments, written, None)
+        unread = written - _read_again(block)
+        unshown += _arguments(machine, convention.float_arguments, unread, None)
     if known and (copies or known.token == "write"):
         local = [value for value in passed[:1] if value.terms in machine.frames]
     if not known or known.effect not in _LEAVES_ARGUMENTS:
@@ -103,13 +108,19 @@ def _arguments(
     return [machine.scalar(("reg", register)) for register in registers if register in written]
 
 
-def _not_by_value(block: Block, convention: Convention, *, optimised: bool) -> set[int]:
-    """Fortran seldom passes a number in a register, and then sets it for that alone."""
-    unused: set[int] = set()
-    for _, instruction in [] if optimised else block.code:
-        unused -= registers_in((instruction.writes, instruction.stores))
-        unused |= {register for register, _ in instruction.writes}
-    return set(convention.float_arguments) - unused
+def _read_again(block: Block) -> set[int]:
+    """The registers whose last value the block itself has a use for."""
+    read: set[int] = set()
+    for _, instruction in block.code:
+        read |= registers_in((instruction.writes, instruction.stores))
+        read -= {register for register, _ in instruction.writes}
+    return read
+
+
+def _spilled(machine: Evaluator) -> set[Node]:
+    """The numbers that were just saved in the frame, from a register that the call may spoil."""
+    cells = [cell for cell, how in machine.touches if how == "write" and cell[0] in machine.frames]
+    return {x for cell in cells if (x := machine.state.get(cell)) and x.op in FLOAT_OPERATIONS}
 
 
 def _stack_arguments(
@@ -142,16 +153,22 @@ def _change(
 ) -> None:
     """Marks the cells that the callee may have written."""
     state = machine.state
-    cells = []
+    cells: dict[Cell, bool] = {}
     for pointer in local:
-        start, end = machine.aggregate_at(pointer) or (pointer.constant, pointer.constant + 1)
+        aggregate = machine.aggregate_at(pointer)
+        start, end = aggregate or (pointer.constant, pointer.constant + 1)
         end = min(end, start + 4 * _MAX_AGGREGATE_CELLS)
-        cells += [(pointer.terms, offset) for offset in {pointer.constant, *range(start, end, 4)}]
-        state.setdefault((pointer.terms, pointer.constant), machine.initial(cells[-1]))
+        for offset in sorted({pointer.constant, *range(start, end, 4)}):
+            cells[pointer.terms, offset] = aggregate is None
+        own = pointer.terms, pointer.constant
+        state.setdefault(own, machine.initial(own))
     if everything:
-        cells += [key for key in state if type(key) is tuple and key[0] not in machine.frames]
-    for cell in cells:
+        cells |= {
+            key: False for key in state if type(key) is tuple and key[0] not in machine.frames
+        }
+    for cell, alone in cells.items():
         value = None if cell in machine.counters else state.get(cell)
         if value is not None and not (value.op == "changed" and value.loops == loops):
-            state[cell] = machine.values.node("changed", (value,), block.order, loops)
+            data = block.order, cell, alone
+            state[cell] = machine.values.node("changed", (value,), data, loops)
             machine.homes[state[cell]] = cell

@@ -7,8 +7,8 @@ from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
 
 _MAX_COPIED = 300
 
-Line = tuple[int, int, int]
-"""How deep in inlined code it is, which inlined body that is, and its number there."""
+Line = tuple[int, int, int, int]
+"""How deep in inlined code it is, which inlined body that is, and its number and column there."""
 
 
 def analyse(
@@ -57,7 +57,7 @@ def _split_loops(cycles: list[Cycle], line: Callable[[Block], Line | None]) -> l
     for cycle in cycles:
         if cycle.parent and exits[cycle] and not any(other.parent is cycle for other in split):
             first = min(exits[cycle])[0]
-            stays = (first, True) in exits[cycle]
+            stays = (first, False) not in exits[cycle]
             if not stays and all(first <= number for number, _ in exits[cycle.parent]):
                 split.append(cycle)
     return split

@@ -29,7 +29,9 @@ class Induction:
         self.values = values
         self.counts: dict[Cycle, Count] = {}
         self.solved: dict[Node, Node] = {}
-        self._carried = {c.variable: c for group in trace.carried.values() for c in group}
+        self.carried = {c.variable: c for group in trace.carried.values() for c in group}
+        self.changes: dict[Node, Node] = {}
+        """For what a callee may have left in a cell: the same, with what was there before."""
         self._updated: dict[tuple[Cycle, Node], Carried] = {}
         for cycle, group in trace.carried.items():
             for carried in group:
@@ -50,6 +52,8 @@ class Induction:
                 inner[cycle.parent] |= inner[cycle]
         self._scope = -1
         self._memo = {}
+        for count in self.counts.values():  # it may be the gap between two of an outer loop's
+            count.last = count.last and self.resolve(count.last)
 
     def resolve(self, node: Node) -> Node:
         result = self._memo.get(node)
@@ -75,15 +79,17 @@ class Induction:
             return node
         if op == "select" and (unguarded := self._unguard(*map(self.resolve, node.args))):
             return unguarded
-        if op == "changed":  # what the variable held before the call is of no further use
-            return self.values.node(op, (), (node.data, node.id), node.loops) if node.args else node
+        if op == "changed" and node.args:  # what the cell held before is of no use in the C
+            result = self.values.node(op, (), node.id, node.loops)
+            self.changes[result] = node
+            return result
         return self.values.rebuild(node, self.resolve) if node.args else node
 
     def _after(self, cycle: Cycle, value: Node) -> Node:
         values, count, outer = self.values, self.counts[cycle], cycle.mask & ~cycle.bit
-        carried = self._carried.get(value)
-        if carried and self.solved.get(value) in self._carried:
-            carried = self._carried[self.solved[value]]
+        carried = self.carried.get(value)
+        if carried and self.solved.get(value) in self.carried:
+            carried = self.carried[self.solved[value]]
         if carried is None or value.data[0] is not cycle:
             carried = self._updated.get((cycle, value))
         if carried and carried.variable not in self.solved and value.op != "sum":
@@ -129,13 +135,12 @@ class Induction:
             for carried in group:
                 carried.initial = self._as_sum(carried.initial)
         twins: dict[tuple[Node, Node], Node] = {}
-        for carried in sorted(
-            group, key=lambda c: isinstance(c.variable.data[1], int)
-        ):  # named first
+        for carried in sorted(group, key=_is_register):  # named first
             twin = twins.setdefault((carried.initial, carried.next), carried.variable)
             if carried.next is carried.variable:
                 self.solved[carried.variable] = carried.initial
-            elif twin is not carried.variable:
+            # In unoptimised code two cells are two variables, each with its own clause.
+            elif twin is not carried.variable and (values.optimised or _is_register(carried)):
                 self.solved[carried.variable] = twin
         nexts = {
             carried: self._next(cycle, carried)
@@ -265,16 +270,18 @@ class Induction:
                 return single if all(c in tested or not c.loops for c in choices) else None
         return None
 
-    def _sums(self, value: Node, depth: int = 3) -> set[Node]:
-        """Its choices, also where a constant is added to a merge."""
-        found = set()
+    def _sums(self, value: Node, depth: int = 3, *, anywhere: bool = False) -> set[Node]:
+        """Its choices, also where a constant is added to a merge; or anything, if `anywhere`."""
+        values, found = self.values, set()
         for choice in self._choices(value):
-            (merge, *others) = choice.args or (choice,)
-            if depth and choice.op == "sum" and choice.terms == merge.terms and not others:
-                step = self.values.integer(choice.constant)
-                found |= {self.values.add(x, step) for x in self._sums(merge, depth - 1)}
-            else:
-                found.add(choice)
+            merges = [a for a in choice.args if a.op in ("join", "select") and a.loops]
+            if depth and choice.op == "sum" and len(merges) == 1:
+                factor, rest = values.split(choice, merges[0])
+                if not factor.terms and (anywhere or (factor is values.one and not rest.terms)):
+                    arms = self._sums(merges[0], depth - 1, anywhere=anywhere)
+                    found |= {values.add(rest, arm, factor.constant) for arm in arms}
+                    continue
+            found.add(choice)
         return found
 
     def _count(self, cycle: Cycle) -> None:
@@ -287,13 +294,19 @@ class Induction:
                 if not cycle.holds(block.successors[0]):
                     goes_on = self.values.negate(goes_on)
                 if goes_on.op == "compare" and not goes_on.data[1]:
-                    tests[block] = self._last_index(cycle, goes_on)
+                    tests[block] = self._last_index(cycle, goes_on) or self._threaded_test(
+                        cycle, goes_on
+                    )
                     if not goes_on.loops & cycle.bit and not block.dominates(cycle.latch):
                         fixed[block] = set(atoms(self.values.subtract(*goes_on.args)))
         for block, parts in fixed.items():
             # On a path where the counter's value is known, its test no longer names it.
             bounds = [last for last in tests.values() if last and parts & set(atoms(last))]
             tests[block] = bounds[0] if bounds else None
+        for block, last in tests.items() if cycle.rejoined else ():
+            # A path that has done part of the next iteration tests that one's bound.
+            alike = [x for x in tests.values() if x and last and x.terms == last.terms and x.terms]
+            tests[block] = max(alike, key=lambda x: x.constant, default=last)
         # The optimiser may give each path through the body its own copy of the test.
         copies = Counter(tests.values())
         usable = [
@@ -317,6 +330,17 @@ class Induction:
         ends_body = not any(block.order > test.order and block.code[1:] for block in cycle.blocks)
         count.trips = self.values.add(last, self.values.one) if works_first or ends_body else last
 
+    def _threaded_test(self, cycle: Cycle, goes_on: Node) -> Node | None:
+        """Several paths, some of which have gone on to the next iteration, may share one test."""
+        if not cycle.rejoined:
+            return None
+        choices = self._sums(self.values.subtract(*goes_on.args), anywhere=True)
+        tests = [self.values.compare(goes_on.data[0], 0, gap, self.values.zero) for gap in choices]
+        lasts = [self._last_index(cycle, test) for test in tests if test.op == "compare"]
+        known = [last for last in lasts if last]
+        alike = len(known) == len(choices) and len({last.terms for last in known}) == 1
+        return max(known, key=lambda last: last.constant) if alike else None
+
     def _does_work(self, block: Block, cycle: Cycle) -> bool:
         return block.loop is not cycle or any(
             isinstance(statement, Call)
@@ -328,8 +352,10 @@ class Induction:
         values = self.values
         outcomes = goes_on.data[0]
         step, start = values.split(values.subtract(*goes_on.args), self.counts[cycle].index)
-        if step is values.zero or (step.loops | start.loops) & cycle.bit or outcomes == EQUAL:
+        if step is values.zero or (step.loops | start.loops) & cycle.bit:
             return None
+        if outcomes == EQUAL:  # gcc's test in a loop that runs twice
+            return values.one if start is values.zero else None
         if (step.constant if not step.terms else step.terms[-1][1]) < 0:
             step, start, outcomes = (
                 values.scale(step, -1),
@@ -352,9 +378,17 @@ class Induction:
             return values.add(whole, values.integer(distance.constant // step.constant))
         return values.node("div", (distance, step))
 
+    def cell_of(self, node: Node) -> object:
+        """Of a carried variable, or of what a callee may have left."""
+        return self.changes.get(node, node).data[1]
+
     def variables(self, cycle: Cycle) -> list[Carried]:
         """The loop's other carried variables, unresolved."""
         return [c for c in self.trace.carried[cycle] if c.variable not in self.solved]
+
+
+def _is_register(carried: Carried) -> bool:
+    return isinstance(carried.variable.data[1], int)
 
 
 def _feeds_itself(carried: Carried, cycle: Cycle) -> bool:

@@ -15,7 +15,8 @@ from lsp_server.normalize.library import is_algorithm, known_callee
 from lsp_server.normalize.lift.instruction import Instruction, Template
 
 MAX_INSTRUCTIONS = 60_000
-_MAX_HELPER = 160
+_MAX_HELPER = 450
+_MAX_OPTIMISED_HELPER = 200  # about the same source
 _MAX_ACCESSOR = 400
 _MAX_DEPTH = 12
 _MAX_HELPER_GROWTH = 12_000
@@ -23,10 +24,13 @@ _PIECE_BYTES = 256 << 10
 
 
 class Inliner:
-    def __init__(self, routines: Routines, flatten: Callable[[Routine], Routine | None]) -> None:
+    def __init__(
+        self, routines: Routines, flatten: Callable[[Routine], Routine | None], *, optimised: bool
+    ) -> None:
         """`flatten` unrolls a routine's loops, if they are all short."""
         self.routines = routines
         self._flatten = flatten
+        self._max_helper = _MAX_OPTIMISED_HELPER if optimised else _MAX_HELPER
         self._plain_size: dict[int, int | None] = {}
         self._grown = 0
 
@@ -127,11 +131,11 @@ class Inliner:
         if callee is None or (not standard and self._moves_blocks(callee)):
             return None
         if callee.has_loop:
-            return None if standard or callee.size > 2 * _MAX_HELPER else self._flatten(callee)
+            return None if standard or callee.size > _MAX_HELPER else self._flatten(callee)
         if standard:
             return callee if (self._accessor_size(callee) or 1e9) <= _MAX_ACCESSOR else None
         recursive = any(call.callee == address for call in callee.calls)
-        return callee if callee.size <= _MAX_HELPER and not recursive else None
+        return callee if callee.size <= self._max_helper and not recursive else None
 
     def _moves_blocks(self, routine: Routine) -> bool:
         """A call to memset or memcpy is a loop, and may have been written as one."""

@@ -12,7 +12,7 @@ from lsp_server.normalize.lift.decoder import decoder_for
 from lsp_server.normalize.lift.instruction import Instruction, Template, references
 
 MAX_FUNCTION_BYTES = 256 << 10
-_MAX_CALLEE_BYTES = 2048
+_MAX_CALLEE_BYTES = 2560
 _MAX_CASES = 1024
 _PROFILING_HOOKS = ("mcount", "_mcount", "__fentry__")  # from -pg; they change no argument
 _MAX_KEPT_INSTRUCTIONS = 200_000

@@ -32,6 +32,8 @@ class Context:
         self.optimised = optimised
         self.doubtful: set[Base] = set()
         """Arrays that some address was only guessed to be in: it may be in the next one."""
+        self.steady: dict[Node, Node] = {}
+        """What values would be if no callee changed them."""
         self._shapes: dict[Node, int] = {}
         self._bases: dict[Node, Base] = {}
 

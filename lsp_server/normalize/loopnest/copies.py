@@ -8,11 +8,11 @@ from collections.abc import Hashable
 from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, walk
-from lsp_server.normalize.loopnest.carried import family
 from lsp_server.normalize.loopnest.context import Base, Context
+from lsp_server.normalize.loopnest.extents import lies_within
 from lsp_server.normalize.loopnest.loop_lines import find_line
+from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
-    Assign,
     Call,
     Carried,
     If,
@@ -20,6 +20,7 @@ from lsp_server.normalize.loopnest.statements import (
     Read,
     Statement,
     Store,
+    assignments,
     bodies,
     each,
     loops_in,
@@ -35,6 +36,16 @@ def merge_copies(body: list[Statement], context: Context) -> None:
         merger.merge(loop.body, context.position(loop.site))
     merger.merge(body, None)
     merger.settle(body)
+    if merger.dropped:
+        _start_afresh(body, merger.dropped, context)
+
+
+def _start_afresh(body: list[Statement], dropped: set[Node], context: Context) -> None:
+    """The copy that was kept may go on from where another stopped."""
+    values, never = context.values, context.values.integer(-1)
+    bounds = walk([loop.trips for loop in loops_in(body) if loop.trips])
+    if table := {n: never for n in bounds if n.op == "after" and n.args[0] in dropped}:
+        rewrite(body, lambda value: values.substitute(value, table))
 
 
 def _drop_continuations(loop: Loop, context: Context) -> None:
@@ -58,6 +69,8 @@ class _Merger:
         self.context = context
         self.values = context.values
         self.renamed: dict[Node, Node] = {}
+        self.dropped: set[Node] = set()
+        """The indices of the copies."""
         self.results: dict[Hashable, tuple[Loop, Carried]] = {}
         """The reductions, by the operation that updates them."""
 
@@ -129,7 +142,7 @@ class _Merger:
         owners: dict[Hashable, list[Loop]] = {}
         groups: dict[Loop, list[Statement]] = {}
         for loop in sorted(loops, key=self._preference, reverse=True) if loops[1:] else loops:
-            owner = self._owner(loop, owners)
+            owner = self._owner(loop, owners) or self._around(loop, kept)
             if owner is None:
                 kept.append(loop)
                 groups[loop] = [loop]
@@ -143,6 +156,8 @@ class _Merger:
                 for owner in owners.get(key, [])[:1]:
                     if self._is_peeled(statement, owner):
                         groups[owner].append(statement)
+        for copy in (s for group in groups.values() for s in group[1:] if isinstance(s, Loop)):
+            self.dropped.add(copy.index)
         dropped = {statement for group in groups.values() for statement in group[1:]}
         for loop in kept:
             loop.merged |= any(not isinstance(s, Read) for s in groups[loop][1:])
@@ -202,6 +217,15 @@ class _Merger:
                     return owner
         return None
 
+    def _around(self, loop: Loop, kept: list[Loop]) -> Loop | None:
+        """A vector loop often has the line of a statement in its body."""
+        context = self.context
+        for other in kept if not loop.library and not loops_in(loop.body) else ():
+            pairs = ((loop, other), (other, loop)) if not loops_in(other.body) else ()
+            if any(x.lanes and not y.library and lies_within(x, y, context) for x, y in pairs):
+                return other
+        return None
+
     def _spans_lines(self, loop: Loop) -> bool:
         """Then it is the source's, and not one of those in a macro or an array statement."""
         position = self.context.position
@@ -250,11 +274,9 @@ class _Merger:
         if not self.results:
             return
         values = self.values
-        assigned: dict[Node, list[Node]] = {}
-        for statement in each(body):
-            if isinstance(statement, Assign):
-                assigned.setdefault(statement.variable, []).append(statement.value)
+        assigned = assignments(body)
         by_variable = {c.variable: (loop, c) for loop, c in self.results.values()}
+        updates = {c.next for loop in loops_in(body) for c in loop.carried if _feeds(c.next, c)}
         memo: dict[Node, Node] = {}
 
         def final(loop: Loop, carried: Carried) -> Node:
@@ -271,7 +293,11 @@ class _Merger:
                 variable = self.renamed.get(node.args[0], node.args[0])
                 if variable in by_variable:
                     return final(*by_variable[variable])
-            if family(node) and (found := self.results.get(self._update(node))):
+            if (
+                family(node)
+                and node not in updates
+                and (found := self.results.get(self._update(node)))
+            ):
                 copied = (found[0].merged or found[0].factor > 1) and node.op != "sum"
                 if not node.loops & found[0].bit and (copied or _feeds(node, found[1])):
                     return final(*found)
@@ -279,8 +305,11 @@ class _Merger:
             arms = [visit(arm) for arm in arms]
             for arm in arms:
                 if arm.op == "after" and arm.args[0] in by_variable:
-                    start = by_variable[arm.args[0]][1].initial
-                    if all(other in (arm, start) or not other.terms for other in arms):
+                    loop, carried = by_variable[arm.args[0]]
+                    others = [x for x in arms if x not in (arm, carried.initial) and x.terms]
+                    # A sum of integers has no instruction of its own to be known by.
+                    counts = carried.next.op == "sum" and loop.factor > 1
+                    if all(counts and arm in walk([other]) for other in others):
                         return arm
             result = values.rebuild(node, visit) if node.args else node
             if family(result) and len({*result.args}) == 1 and result.args[0].op == "after":

@@ -5,11 +5,10 @@ first of them is the source's body exactly, with none of the lanes and shuffles 
 """
 
 from collections.abc import Iterator
-from copy import copy
 
 from lsp_server.normalize.flow.values import Node, atoms, walk
-from lsp_server.normalize.loopnest.carried import family
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Carried,
@@ -18,7 +17,9 @@ from lsp_server.normalize.loopnest.statements import (
     Read,
     Statement,
     Store,
+    assignments,
     bodies,
+    duplicate,
     each,
     loops_in,
     operands,
@@ -29,10 +30,7 @@ _MAX_CHOICES = 12
 
 
 def adopt_epilogues(body: list[Statement], context: Context) -> None:
-    merges: dict[Node, list[Node]] = {}
-    for statement in each(body):
-        if isinstance(statement, Assign):
-            merges.setdefault(statement.variable, []).append(statement.value)
+    merges = assignments(body)
     for level in [body, *(loop.body for loop in loops_in(body))]:
         order = {s: number for number, s in enumerate(each(level, into_loops=False))}
         for loop in loops_in(level, into_loops=False):
@@ -68,6 +66,9 @@ class _Epilogue:
         events = [s for s in each(iteration) if isinstance(s, Store | Read)]
         if not events or any(s.size > 16 for s in events) or loops_in(iteration):
             return False
+        lines = [self._lines(statements) for statements in (iteration, self.loop.body)]
+        if all(lines) and lines[0].isdisjoint(lines[1]):  # another loop's, of the same length
+            return False
         updates = self._updates(test, function)
         if updates is None or self._stored(iteration) != self._stored(self.loop.body):
             return False
@@ -77,11 +78,15 @@ class _Epilogue:
         for carried, (start, following) in updates.items():
             carried.next = self.values.substitute(following, table | {start: carried.variable})
         loop = self.loop
-        loop.body = _copied(iteration)
+        loop.body = duplicate(iteration)
         rewrite(loop.body, lambda value: self.values.substitute(value, table))
         loop.carried, loop.trips = list(updates), self.count
         loop.factor, loop.lanes, loop.lane_bytes = self.lanes, 0, 0
         return True
+
+    def _lines(self, body: list[Statement]) -> set[int]:
+        places = [self.context.position(s.site) for s in each(body) if isinstance(s, Store | Read)]
+        return {place.line for place in places if place}
 
     def _stored(self, body: list[Statement]) -> set[object]:
         bases = [self.context.base(s.address) for s in each(body) if isinstance(s, Store)]
@@ -167,12 +172,3 @@ class _Epilogue:
 
 def _merge_point(node: Node) -> object:
     return node.args[0] if node.op == "select" else node.data[0] if node.op == "join" else None
-
-
-def _copied(body: list[Statement]) -> list[Statement]:
-    return [
-        If(s.site, s.condition, _copied(s.then), _copied(s.otherwise))
-        if isinstance(s, If)
-        else copy(s)
-        for s in body
-    ]

@@ -44,7 +44,7 @@ class _Mover:
         if not isinstance(loop, Loop) or not loop.counted or loop.early_exit:
             return None
         shown = [s for s in loop.body if shows(s) and not isinstance(s, Assign)]
-        stores = [s for s in shown if isinstance(s, Store) and self._is_move(s, loop)]
+        stores = self._moves_in([s for s in shown if isinstance(s, Store)], loop)
         rows = [s for s in shown if isinstance(s, Loop) and self._is_row(s, loop)]
         whole = len(stores) + len(rows) == len(shown) and not loop.carried
         if not (stores or rows) or (loops_in(loop.body) and not whole):
@@ -60,17 +60,28 @@ class _Mover:
             parts.append(self._alone(self.moves[row], loop, row.index, trips))
         return parts if whole else [*parts, loop]
 
-    def _is_move(self, store: Store, loop: Loop) -> bool:
-        def stride(address: Node) -> int | None:
-            step, rest = self.values.split(address, loop.index)
-            return None if step.terms or rest.loops & loop.bit else step.constant
+    def _moves_in(self, stores: list[Store], loop: Loop) -> list[Store]:
+        """Those that leave no gap in their array, alone or as the parts of a record."""
+        moves = [store for store in stores if self._is_move(store, loop)]
+        return [
+            store
+            for store in moves
+            if sum(other.size for other in moves if other.address.terms == store.address.terms)
+            >= abs(self._stride(store.address, loop) or 0)
+        ]
 
-        value, step = store.value, stride(store.address)
-        if store.conditional or store.atomic or step is None or abs(step) != store.size:
+    def _stride(self, address: Node, loop: Loop) -> int | None:
+        step, rest = self.values.split(address, loop.index)
+        return None if step.terms or rest.loops & loop.bit else step.constant
+
+    def _is_move(self, store: Store, loop: Loop) -> bool:
+        value, step = store.value, self._stride(store.address, loop)
+        if store.conditional or store.atomic or not step:
             return False
-        if value.op == "load":
-            return stride(value.args[0]) == step
-        return not value.terms and value.constant in (0, -1)
+        if not value.loops & loop.bit:  # the optimiser may know that a global is always zero
+            is_global = value.op == "load" and value.args[0].terms == self.values.origin.terms
+            return is_global or not value.terms
+        return value.op == "load" and self._stride(value.args[0], loop) == step
 
     def _is_row(self, inner: Loop, loop: Loop) -> bool:
         store = self.moves.get(inner)

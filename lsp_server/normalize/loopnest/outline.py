@@ -4,6 +4,8 @@ A user's kernel goes back to being a call, and its statements are returned to be
 own name. So do the loops and calls inside the C++ standard library's containers.
 """
 
+from copy import copy
+
 from lsp_server.binary.program import Function, Inline, is_system_file
 from lsp_server.normalize.library import is_algorithm, standard_callee
 from lsp_server.normalize.loopnest.statements import (
@@ -39,7 +41,7 @@ def outline(body: list[Statement], function: Function) -> list[tuple[Inline, lis
             continue
         known = standard_callee(inline.qualified_name) if standard else None
         call = Call(inside[0].site, inline.symbol or inline.name, known, [])
-        taken = _take(body, inline, [call])
+        taken = _take(body, inline, call, [call])
         if not standard:
             kernels.append((inline, taken))
     return kernels
@@ -75,23 +77,28 @@ def _has_own_loop(inline: Inline, inside: list[Loop | Call]) -> bool:
     )
 
 
-def _take(body: list[Statement], inline: Inline, call: list[Statement]) -> list[Statement]:
-    """Removes the inlined statements, and puts `call` in place of the first."""
+def _take(
+    body: list[Statement], inline: Inline, call: Call, unplaced: list[Statement]
+) -> list[Statement]:
+    """Removes the inlined statements. In each of the caller's loops, `call` stands for them."""
     kept: list[Statement] = []
     taken: list[Statement] = []
     for statement in body:
         if not _covers(inline, statement.site) or isinstance(statement, Break):
             for inner in bodies(statement):
-                taken += _take(inner, inline, call)
+                own: list[Statement] = [copy(call)] if isinstance(statement, Loop) else unplaced
+                taken += _take(inner, inline, call, own)
             kept.append(statement)
             continue
-        kept += call
-        call.clear()
+        marks = each([statement], into_loops=False)
+        if any(isinstance(s, Loop | Call) and _covers(inline, s.site) for s in marks):
+            kept += unplaced
+            unplaced.clear()
         if isinstance(statement, If | Switch):
             # The caller's next statements can be nested under the callee's last test.
             for inner in bodies(statement):
                 rest = list(inner)
-                inner[:] = _take(rest, inline, call)
+                inner[:] = _take(rest, inline, call, unplaced)
                 kept += [s for s in rest if not isinstance(s, Break)]
         taken.append(statement)
     body[:] = kept

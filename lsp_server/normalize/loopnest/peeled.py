@@ -1,98 +1,182 @@
 """Rolls up a loop that the optimiser peeled completely, because it knew a bound on its length.
 
 What is left of one is a chain of tests from one place in the source, each inside the one before.
+It may start with some vector iterations, so the last link of the chain is taken for the body.
 """
 
 from collections.abc import Hashable
+from itertools import pairwise
 
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.extents import lines_of
+from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
     Call,
+    Carried,
     If,
     Loop,
     Read,
+    Site,
     Statement,
     Store,
+    assignments,
     bodies,
     each,
     loops_in,
+    operands,
     replace,
     rewrite,
 )
 
 
+def peeled_accesses(body: list[Statement], context: Context) -> set[Statement]:
+    """Those under a chain of tests. The vector code near one is not of the loop around it."""
+    tests: list[Statement] = []
+    for loop in (None, *loops_in(body)):
+        chains = _chains(loop.body if loop else body, context)
+        tests += [first for chain in chains for first, _ in _links(chain, context)]
+        if loop and chains:
+            loop.lanes = loop.lane_bytes = 0
+    return {statement for statement in each(tests) if isinstance(statement, Store | Read)}
+
+
+def _chains(level: list[Statement], context: Context) -> list[list[If]]:
+    """Those that are no epilogue of a loop."""
+    chains: dict[Hashable, list[If]] = {}
+    for test in each(level, into_loops=False):
+        if isinstance(test, If) and test.condition.op == "compare" and not test.condition.data[1]:
+            chains.setdefault(context.origin(test.site), []).append(test)
+    found = [chain for origin, chain in chains.items() if origin and _links(chain, context)]
+    loops = loops_in(level, into_loops=False) if found else []
+    taken = {line for loop in loops for line in _lines_around(loop, context)}
+    return [c for c in found if (at := context.position(c[0].site)) and at.line not in taken]
+
+
+def _lines_around(loop: Loop, context: Context) -> range:
+    """A vector loop has the line of its body, and its epilogue's tests that of its head."""
+    lines = lines_of(loop, context)
+    return range(lines.start - 1, max(lines.stop, lines.start)) if lines.start else lines
+
+
+def _links(chain: list[If], context: Context) -> list[tuple[If, If]]:
+    """Tests of one value against successive numbers, the second inside the first."""
+    values, links = context.values, []
+    for first, second in pairwise(chain):
+        gaps = [values.subtract(*test.condition.args) for test in (first, second)]
+        steps = [values.add(gaps[0], gaps[1], sign) for sign in (1, -1)]
+        follows = any(not step.terms and abs(step.constant) == 1 for step in steps)
+        if follows and _arm_with(first, second) is not None:
+            links.append((first, second))
+    return links
+
+
 def roll_peeled(body: list[Statement], context: Context) -> bool:
-    """Returns whether it found any."""
+    """Returns whether it found any. The other iterations are left, as copies of the new loop."""
     found = False
     for level in [body, *(loop.body for loop in loops_in(body))]:
-        chains: dict[Hashable, list[If]] = {}
-        for test in each(level, into_loops=False):
-            if isinstance(test, If) and (key := _bound(test, context)):
-                chains.setdefault(key, []).append(test)
-        for chain in chains.values():
-            if chain[1:] and chain[0] in each(level, into_loops=False):
-                found |= _roll(level, chain, context)
+        for chain in _chains(level, context):
+            for first, second in reversed(_links(chain, context)):
+                if first in each(level, into_loops=False) and _roll(level, first, second, context):
+                    found = True
+                    break
     return found
-
-
-def _bound(test: If, context: Context) -> Hashable:
-    condition, origin = test.condition, context.origin(test.site)
-    if condition.op != "compare" or condition.data[1] or origin is None:
-        return None
-    gap = context.values.subtract(*condition.args)
-    return origin, frozenset(factors for factors, _ in gap.terms)
 
 
 def _arm_with(test: If, inner: Statement) -> list[Statement] | None:
     return next((arm for arm in bodies(test) if inner in each(arm, into_loops=False)), None)
 
 
-def _roll(level: list[Statement], chain: list[If], context: Context) -> bool:
-    first, second = chain[:2]
-    arm = _arm_with(first, second)
-    if arm is None or first.condition is second.condition or loops_in([first]):
-        return False
-    later = [s for s in each([second]) if isinstance(s, Store | Read)]
-    iteration = _up_to(arm, second)
+def _roll(level: list[Statement], first: If, second: If, context: Context) -> bool:
+    iteration = _up_to(_arm_with(first, second) or [], second)
     events = [s for s in each(iteration) if isinstance(s, Store | Read)]
-    lines = {context.position(s.site) for s in each(list(loops_in(level)))}
-    is_epilogue = any(context.position(s.site) in lines for s in [first, *events])
-    if is_epilogue or not any(isinstance(s, Store | Break) for s in each(iteration)):
+    places = {context.position(s.site) for s in each(list(loops_in(level)))}
+    if loops_in(iteration) or any(context.position(s.site) in places for s in events):
         return False
     values, index = context.values, context.new_index()
-    table: dict[Node, Node] = {}
+    table = _addresses(events, level, index, context)
+    sums = _sums(
+        level, [values.load(a, s.size) for s in events if (a := s.address) in table], context
+    )
+    if not table or not (sums or any(isinstance(s, Store | Break) for s in each(iteration))):
+        return False
+    carried = []
+    for before, after in sums:
+        variable = values.node("phi", (), (index, after), index.loops | after.loops)
+        following = values.substitute(after, table | {before: variable})
+        carried.append(Carried(variable, values.zero, following))
+    rewrite(iteration, lambda value: values.substitute(value, table))
+    trips = values.subtract(*first.condition.args)
+    loop = Loop(first.site, index, iteration, carried, counted=True, trips=trips, merged=True)
+    loop.early_exit = next((s.site for s in each(iteration) if isinstance(s, Break)), None)
+    copied = {context.origin(s.site) for s in each(iteration) if isinstance(s, Store | Read | Call)}
+    origin = context.origin(first.site)
+    start = next(s for s in each(level) if isinstance(s, If) and context.origin(s.site) == origin)
+
+    def change(statement: Statement) -> list[Statement] | None:
+        if isinstance(statement, If) and context.origin(statement.site) == origin:
+            rest = [s for arm in bodies(statement) for s in arm if not isinstance(s, Break)]
+            return [loop, *rest] if statement is start else [*rest]
+        is_work = isinstance(statement, Store | Read | Call)
+        return [] if is_work and context.origin(statement.site) in copied else None
+
+    replace(level, change, into_loops=False)
+    return True
+
+
+def _addresses(
+    events: list[Store | Read], level: list[Statement], index: Node, context: Context
+) -> dict[Node, Node]:
+    """Each of an iteration's addresses, in terms of the index."""
+    values, own = context.values, {event.address for event in events}
+    others = [s for s in each(level, into_loops=False) if isinstance(s, Store | Read)]
+    order = {statement: number for number, statement in enumerate(others)}
+    table = {}
     for event in events:
-        origin = context.origin(event.site)
+        origin, base = context.origin(event.site), context.base(event.address)
         steps = [
-            step
-            for twin in later
-            if type(twin) is type(event) and context.origin(twin.site) == origin
-            if context.base(twin.address) == context.base(event.address)
+            values.scale(step, 1 if order[twin] > order.get(event, -1) else -1)
+            for twin in others
+            if type(twin) is type(event) and twin.address not in own
+            if context.origin(twin.site) == origin and context.base(twin.address) == base
             if (step := values.subtract(twin.address, event.address)) is not values.zero
+            # A step that is read from memory belongs to an index array, which gets its own.
+            if not any(node.op == "load" and node.args[0] in own for node in step.args)
         ]
         if steps:
             step = min(steps, key=lambda s: (len(s.terms), abs(s.constant)))
             table[event.address] = values.add(event.address, values.multiply(step, index))
-    if not table:
-        return False
-    rewrite(iteration, lambda value: values.substitute(value, table))
-    trips = values.subtract(*first.condition.args)
-    loop = Loop(first.site, index, iteration, counted=True, trips=trips, merged=True)
-    loop.early_exit = next((s.site for s in each(iteration) if isinstance(s, Break)), None)
-    copied = {context.origin(s.site) for s in each(iteration) if isinstance(s, Store | Call)}
+    return table
 
-    def change(statement: Statement) -> list[Statement] | None:
-        if statement is first:
-            return [loop]
-        is_copy = isinstance(statement, Store | Call) and context.origin(statement.site) in copied
-        return [] if is_copy else None
 
-    first.then, first.otherwise = [], []
-    replace(level, change, into_loops=False)
-    return True
+def _sums(level: list[Statement], loads: list[Node], context: Context) -> list[tuple[Node, Node]]:
+    """Each reduction's value before the iteration that reads `loads`, and after it."""
+    merges = assignments(level)
+    roots = [value for statement in each(level) for value in operands(statement)]
+    roots += [c.next for loop in loops_in(level) for c in loop.carried]
+    found = {}
+    for node in walk(roots):
+        if family(node) and node.op != "sum" and len(node.args) == 2:
+            origin = context.origin(Site(node.address))
+            for before, term in (node.args, node.args[::-1]):
+                earlier = [before, *(merges.get(before) or before.args)][: 1 + 2 * _chooses(before)]
+                repeats = any(
+                    family(x) == family(node) and context.origin(Site(x.address)) == origin
+                    for x in earlier
+                )
+                if repeats and _reads(term, loads) and not _reads(before, loads):
+                    found[before] = node
+    return list(found.items())
+
+
+def _chooses(node: Node) -> bool:
+    return node.op in ("select", "join")
+
+
+def _reads(value: Node, loads: list[Node]) -> bool:
+    return any(node in loads for node in walk([value]))
 
 
 def _up_to(body: list[Statement], end: If) -> list[Statement]:

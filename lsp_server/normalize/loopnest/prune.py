@@ -5,6 +5,8 @@ from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
+    Call,
+    Carried,
     If,
     Loop,
     Opaque,
@@ -86,6 +88,34 @@ def remove_idle_loops(body: list[Statement]) -> None:
     replace(body, change)
 
 
+def remove_dead_work(body: list[Statement], context: Context) -> bool:
+    """Removes the sums and the loops that an optimiser would. Returns whether there were any."""
+    before = [len(loop.carried) for loop in loops_in(body)]
+
+    def change(loop: Statement) -> list[Statement] | None:
+        if not isinstance(loop, Loop):
+            return None
+        if not context.optimised:
+            loop.carried = [c for c in loop.carried if not _is_dead(c, context)]
+        if loop.early_exit or loop.leaves_values or loop.carried:
+            return None
+        does = any(shows(s) and not isinstance(s, If | Break | Assign) for s in each(loop.body))
+        return None if does else []
+
+    replace(body, change)
+    if before == [len(loop.carried) for loop in loops_in(body)]:
+        return False
+    remove_unused(body)
+    return True
+
+
+def _is_dead(carried: Carried, context: Context) -> bool:
+    """A callee may read a part of a structure unseen."""
+    key, stack = carried.variable.data[1], context.values.stack
+    found = isinstance(key, tuple) and key[0] == stack.terms and context.variable_at(stack, key[1])
+    return bool(found and found.kind != "aggregate") and not carried.used
+
+
 def remove_unused(body: list[Statement]) -> None:
     definitions: dict[Node, list[Node]] = {}
     roots: list[Node] = []
@@ -97,6 +127,8 @@ def remove_unused(body: list[Statement]) -> None:
             roots += [statement.trips] if statement.trips else []
             # Its use may lie in a caller, or in an epilogue that was dropped.
             roots += [c.variable for c in statement.carried if accumulates(c.variable, c.next)]
+            if not any(isinstance(s, Store | Call) for s in each(statement.body)):
+                roots += [c.variable for c in statement.carried if c.used]  # all that it is for
         elif not isinstance(statement, If | Switch) or _has_effect(statement):
             roots += operands(statement)
     used: set[Node] = set()

@@ -86,7 +86,8 @@ def drop_remainders(body: list[Statement], context: Context) -> bool:
         for pair in pairwise(loops):
             for main, loop in (pair, pair[::-1]):
                 if main.factor > 1 and _is_remainder(loop) and main not in dropped:
-                    dropped |= {loop} if work(loop) == work(main) else set()
+                    was_peeled = isinstance(loop.index.data, int) and loop.merged
+                    dropped |= {loop} if was_peeled or work(loop) == work(main) else set()
     replace(body, lambda statement: [] if statement in dropped else None)
     return bool(dropped)
 
@@ -124,11 +125,14 @@ def _stride(address: Node, loop: Loop, values: Algebra) -> int:
 def _devectorise(loop: Loop, context: Context) -> bool:
     values = context.values
     own = list(each(loop.body, into_loops=False))
+    if any(isinstance(statement, Call) for statement in own):
+        return False
     narrow = 8 if 0 < loop.lane_bytes < 8 else 16
     wide = [
         s
         for s in own
-        if isinstance(s, Store | Read) and s.size >= narrow and _tiles(s, own, loop, values)
+        if isinstance(s, Store | Read) and s.size >= narrow and s.size.bit_count() == 1
+        if _tiles(s, own, loop, values)
     ]
     element = span = loop.lane_bytes or 8
     if wide:

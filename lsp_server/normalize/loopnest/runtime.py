@@ -1,9 +1,10 @@
 """Removes what the compiler's runtime adds, and restores loops that became library calls."""
 
 from collections import Counter
+from math import gcd
 
 from lsp_server.binary.names import is_outlined
-from lsp_server.normalize.flow.values import walk
+from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
     Assign,
@@ -14,12 +15,14 @@ from lsp_server.normalize.loopnest.statements import (
     Read,
     Statement,
     Store,
+    assignments,
     each,
     loops_in,
     replace,
 )
 
-MAX_INLINE_BYTES = 256  # the optimiser writes a smaller block out as plain stores
+MAX_INLINE_BYTES = 1024  # the optimiser writes a smaller block out as plain stores
+_CHOICES = ("select", "max", "min", "join", "and")
 _NEXT_CHUNK = ("GOMP_loop_", "GOMP_sections_next", "__kmpc_dispatch_next")
 
 
@@ -84,7 +87,7 @@ def _line(statement: Statement, context: Context) -> int | None:
     return position.line if position else None
 
 
-def remove_temporaries(body: list[Statement], context: Context) -> None:
+def remove_temporaries(body: list[Statement], context: Context, spared: set[Statement]) -> None:
     """Drops accesses to local structures, and to local arrays that only constants index."""
     stack = context.values.stack
     addresses = [s.address for s in each(body) if isinstance(s, Store | Read)]
@@ -98,14 +101,14 @@ def remove_temporaries(body: list[Statement], context: Context) -> None:
 
     def change(statement: Statement) -> list[Statement] | None:
         if isinstance(statement, Store | Read) and statement.address.terms == stack.terms:
-            return None if context.base(statement.address) in indexed else []
+            return None if statement in spared or context.base(statement.address) in indexed else []
         return None
 
     replace(body, change)
 
 
 def expand_block_moves(body: list[Statement], context: Context) -> None:
-    values = context.values
+    values, merges = context.values, assignments(body)
 
     def change(call: Statement) -> list[Statement] | None:
         if not (isinstance(call, Call) and call.known and call.known.effect == "copy"):
@@ -113,13 +116,11 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         if len(call.arguments) != 3:
             return None
         target, source, count = call.arguments
-        size = next(n for n in (8, 4, 2, 1) if values.divide(count, values.integer(n)))
-        if count.op in ("select", "max") and (
-            scales := [n for n in walk([count]) if n.op == "sum"]
-        ):
-            size = max(
-                next(n for n in (8, 4, 1) if values.divide(s, values.integer(n))) for s in scales
-            )
+        if call.callee is None and count.op == "sum" and count.args[0].op == "shr":
+            count = count.args[0].args[0]  # `rep movs` does the whole words, and the rest follows
+        size = _element_size(count, merges, context)
+        if size < 4 and _is_standard_copy(call, context):
+            size = 8
         small = not count.terms and count.constant <= MAX_INLINE_BYTES
         if size < 4 and not small:
             return None  # text, and not an array of numbers
@@ -137,3 +138,29 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         return [Loop(call.site, index, [store], counted=True, trips=trips, library=True)]
 
     replace(body, change)
+
+
+def _element_size(count: Node, merges: dict[Node, list[Node]], context: Context) -> int:
+    """The greatest that divides a number of bytes, whichever way that was chosen."""
+    values, size, parts = context.values, 8, [count]
+    for part in parts:
+        if part.op in ("select", "max", "min", "join"):
+            arms = merges.get(part) or part.args[part.op == "select" :]
+            parts += [arm for arm in arms if arm not in parts]
+            continue
+        if part.op == "and" and not part.args[1].terms:
+            part = part.args[1]
+        size = gcd(size, part.constant)
+        for factors, coefficient in part.terms:
+            chosen = [values.nodes[f] for f in factors if values.nodes[f].op in _CHOICES]
+            if coefficient % size and chosen:
+                parts += [] if chosen[0] in parts else chosen[:1]
+            else:
+                size = gcd(size, coefficient)
+    return size
+
+
+def _is_standard_copy(call: Call, context: Context) -> bool:
+    """The optimiser gives std::copy the distance between two pointers, which hides the size."""
+    position = context.lines.at(call.site.address)
+    return position is not None and position.file.endswith("/stl_algobase.h")

@@ -1,6 +1,7 @@
 """The statement tree. Passes change it in place; it never leaves this package."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -100,6 +101,12 @@ class Carried:
     next: Node
     home: Node | None = None
     """Its address, if it lives in memory."""
+    used: bool = True
+    """False for a sum that nothing can be seen to read."""
+    twins: tuple[object, ...] = ()
+    """The other cells and registers that end an iteration with its value."""
+    stepper: bool = False
+    """It changes by a fixed amount or factor, and is shown as no reduction."""
 
 
 @dataclass(eq=False)
@@ -121,6 +128,8 @@ class Loop:
     conditional: bool = False
     lane_bytes: int = 0
     lanes: int = 0
+    leaves_values: bool = True
+    """Something that it computes is read after it."""
     irreducible: bool = False
     library: bool = False
     """It stands for a call to memset or memcpy."""
@@ -183,6 +192,28 @@ def _gather(body: list[Statement], found: list[Statement], into_loops: bool) -> 
 
 def loops_in(body: list[Statement], *, into_loops: bool = True) -> list[Loop]:
     return [s for s in each(body, into_loops=into_loops) if type(s) is Loop]
+
+
+def assignments(body: list[Statement]) -> dict[Node, list[Node]]:
+    """The values that each merge can have."""
+    found: dict[Node, list[Node]] = {}
+    for statement in each(body):
+        if type(statement) is Assign:
+            found.setdefault(statement.variable, []).append(statement.value)
+    return found
+
+
+def duplicate(body: list[Statement]) -> list[Statement]:
+    """A copy that passes may change."""
+    twins = [copy(statement) for statement in body]
+    for twin in twins:
+        if isinstance(twin, If):
+            twin.then, twin.otherwise = duplicate(twin.then), duplicate(twin.otherwise)
+        elif isinstance(twin, Switch):
+            twin.cases = list(map(duplicate, twin.cases))
+        elif isinstance(twin, Loop):
+            twin.body, twin.carried = duplicate(twin.body), list(map(copy, twin.carried))
+    return twins
 
 
 def replace(

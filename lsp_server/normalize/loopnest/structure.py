@@ -4,6 +4,7 @@ Nesting follows the dominator tree. A block that several paths reach comes after
 dominates it, with no goto: the result shows the algorithm, and need not run.
 """
 
+from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
 from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.values import Node, walk
@@ -13,6 +14,7 @@ from lsp_server.normalize.loopnest.statements import (
     Carried,
     If,
     Loop,
+    Read,
     Return,
     Site,
     Statement,
@@ -23,10 +25,18 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
+_MAX_TESTS = 10
 
-def structure(graph: Graph, induction: Induction, results: list[Node]) -> list[Statement]:
-    """`results` are what the function may return. Of several, the likeliest is taken."""
-    return _Structurer(graph, induction).run(results)
+
+def structure(
+    graph: Graph, induction: Induction, results: list[Node]
+) -> tuple[list[Statement], set[Node]]:
+    """The statements, and all values that they use.
+
+    `results` are what the function may return. Of several, the likeliest is taken.
+    """
+    structurer = _Structurer(graph, induction)
+    return structurer.run(results), structurer.needed
 
 
 class _Structurer:
@@ -35,6 +45,10 @@ class _Structurer:
         self.induction = induction
         self.trace = induction.trace
         self.needed: set[Node] = set()
+        self.used: set[Node] = set()
+        """Those of them that can be seen to be."""
+        self.left: set[int] = set()
+        """The loops whose last values are used."""
         self.joins: dict[Block, list[Node]] = {}
         self.carried = {c.variable: c for cycle in graph.cycles for c in induction.variables(cycle)}
         self.children: dict[Block | Cycle, list[Block]] = {}
@@ -47,12 +61,17 @@ class _Structurer:
         for statements in self.trace.statements.values():
             roots += [value for statement in statements for value in operands(statement)]
         self._need([resolve(root) for root in roots])
+        returned = [resolve(result) for result in results]
+        if len(returned) == 1:
+            self._need(returned)
+        self.used = set(self.needed)
+        self.left = {node.data[0] for node in self.used if node.op == "after"}
         # A sum must go somewhere, even where it cannot be seen to.
         self._need([v for v, c in self.carried.items() if accumulates(v, resolve(c.next))])
-        returned = [resolve(result) for result in results]
         if len(returned) > 1:
             returned = [value for value in returned if self._is_result(value)][:1]
-        self._need(returned)
+            self._need(returned)
+            self.used, self.left = self.needed, {cycle.bit for cycle in self.graph.cycles}
         body = self._sequence(self.graph.blocks[0], None)
         last = max((a for b in self.graph.exit.predecessors for a, _ in b.code), default=0)
         body += [Return(Site(last), value) for value in returned]
@@ -105,10 +124,39 @@ class _Structurer:
             if block.loop and block.loop is not region:
                 body.append(self._loop(block.loop))
                 following = self.children.get(block.loop, [])
+            elif block is not first and (test := self._reached_if(block)):
+                assert block.dominator is not None
+                body.append(If(_end(block.dominator), test, self._sequence(block, region), []))
+                following = []
             else:
                 following = self._block(block, region, body)
             pending += following[::-1]
         return body
+
+    def _reached_if(self, target: Block) -> Node | None:
+        """The condition of a block that several tests lead to, as with `a || b`."""
+        top, values = target.dominator, self.induction.values
+        if top is None or not target.predecessors[1:] or top.loop is not target.loop:
+            return None
+        between = list(target.predecessors)
+        for block in between:
+            if block is top:
+                continue
+            works = any(not isinstance(s, Read) for s in self.trace.statements[block])
+            if works or block.loop is not target.loop or len(between) > _MAX_TESTS:
+                return None
+            between += [source for source in block.predecessors if source not in between]
+        reaches: dict[Block, Node] = {target: values.one}
+        for block in sorted(between, key=lambda block: -block.order):
+            # A way out of the loop is shown as that already.
+            stays = [s for s in block.successors if not target.loop or target.loop.holds(s)]
+            arms = [reaches.get(successor, values.zero) for successor in stays]
+            if block.ending == "switch" or not arms:
+                return None
+            reaches[block] = arms[0]
+            if arms[1:]:
+                reaches[block] = _either(self.trace.conditions[block], arms[0], arms[1], values)
+        return reaches[top] if reaches[top].terms else None
 
     def _block(self, block: Block, region: Cycle | None, body: list[Statement]) -> list[Block]:
         """Appends the block's statements, and returns the blocks that come after it."""
@@ -164,6 +212,16 @@ class _Structurer:
         position = target.predecessors.index(source)
         return [Assign(_end(source), join, self.trace.joins[join][position]) for join in joins]
 
+    def _carried(self, raw: Carried, cycle: Cycle) -> Carried:
+        twins = [c for c in self.trace.carried[cycle] if c.next is raw.next and c is not raw]
+        return Carried(
+            raw.variable,
+            raw.initial,
+            raw.next,
+            used=raw.variable in self.used,
+            twins=tuple(twin.variable.data[1] for twin in twins),
+        )
+
     def _loop(self, cycle: Cycle) -> Loop:
         count = self.induction.counts[cycle]
         others = [block for block in count.exits if block not in count.tests]
@@ -177,7 +235,7 @@ class _Structurer:
             site=_end(ends[0]),
             index=count.index,
             body=self._sequence(cycle.header, cycle),
-            carried=[Carried(c.variable, c.initial, c.next) for c in kept],
+            carried=[self._carried(c, cycle) for c in kept],
             counted=bool(count.tests),
             trips=count.trips,
             counters=list(count.counters),
@@ -185,10 +243,20 @@ class _Structurer:
             conditional=not self._always(cycle.preheader, cycle.parent),
             lane_bytes=max((i.lane_bytes for i in packed), default=0),
             lanes=max((i.lanes for i in packed), default=0),
+            leaves_values=cycle.bit in self.left,
             irreducible=cycle.irreducible,
             merged=cycle.rejoined,
             inlined={block.enters for block in cycle.blocks if block.enters},
         )
+
+
+def _either(condition: Node, taken: Node, other: Node, values: Algebra) -> Node:
+    for test, one, rest in ((condition, taken, other), (values.negate(condition), other, taken)):
+        if not one.terms and rest.terms:
+            if one is values.one:
+                return values.binary("or", test, rest)
+            return values.binary("and", values.negate(test), rest)
+    return values.select(condition, taken, other)
 
 
 def _end(block: Block) -> Site:

@@ -1,0 +1,99 @@
+"""What values would be if callees left alone all that they were not plainly meant to set.
+
+The optimiser often knows that, from `intent(in)` or from the callee's code, and unoptimised code
+does not show it. It is a guess, so only the C and the model's facts rest on it.
+"""
+
+from collections.abc import Collection, Iterable
+
+from lsp_server.normalize.flow.induction import Induction
+from lsp_server.normalize.flow.values import Node, walk
+
+_MAX_TRACED = 60
+_VARIABLES = ("changed", "phi", "join")
+_CHOICES = ("select", "after")
+
+
+def steady_values(induction: Induction, known: Collection[Node]) -> dict[Node, Node]:
+    """For those of `known` that then no longer vary, or that become another of them."""
+    guesser = _Guesser(induction, known)
+    candidates = [node for node in known if node.loops and node.op in _VARIABLES]
+    table = {node: guesser.value(node) for node in sorted(candidates, key=lambda n: n.id)}
+    return {node: value for node, value in table.items() if value is not node}
+
+
+class _Guesser:
+    def __init__(self, induction: Induction, known: Collection[Node]) -> None:
+        self.induction = induction
+        self.values = induction.values
+        self.known = known
+        self._memo: dict[Node, Node] = {}
+
+    def value(self, node: Node) -> Node:
+        if not node.loops:
+            return node
+        if node not in self._memo:
+            self._memo[node] = node
+            if node.op not in _VARIABLES:
+                self._memo[node] = self.values.rebuild(node, self.value) if node.args else node
+            elif (earlier := self._earlier(node)) and self._is_at_hand(earlier):
+                self._memo[node] = earlier
+        return self._memo[node]
+
+    def _earlier(self, node: Node) -> Node | None:
+        if node.op == "join":
+            arms = set(map(self.value, self._inputs(node)))
+            return None if len(arms) > 1 else arms.pop()
+        passed = self._only_passed(node) if node.op == "phi" else [node]
+        if passed is None:
+            return None
+        earlier = self.value(self._inputs(node)[0])
+        # A lone variable that has no value yet is passed for the callee to set.
+        if self._is_blank(earlier) and any(self._is_alone(change) for change in passed):
+            return None
+        if passed and not earlier.terms:
+            return self.values.node("changed", (), self.induction.cell_of(node))
+        return earlier
+
+    def _inputs(self, node: Node) -> list[Node]:
+        induction = self.induction
+        inputs: Iterable[Node] = node.args[node.op == "select" :] if node.op in _CHOICES else ()
+        if node in induction.changes:
+            inputs = induction.changes[node].args
+        elif node in induction.carried:
+            inputs = induction.carried[node].initial, induction.carried[node].next
+        elif node.op == "join":
+            inputs = induction.trace.joins[node]
+        return [induction.resolve(value) for value in inputs]
+
+    def _only_passed(self, variable: Node) -> list[Node] | None:
+        """The calls that may change it, if all else that its loop does is to reload it."""
+        initial, following = self._inputs(variable)
+        start, parts = self.value(initial), [following]
+        for part in parts:
+            if part is variable:
+                continue
+            if part.loops & variable.data[0].bit and (inputs := self._inputs(part)):
+                parts += [value for value in dict.fromkeys(inputs) if value not in parts]
+            elif part.loops & variable.data[0].bit or self.value(part) is not start:
+                return None
+            if len(parts) > _MAX_TRACED:
+                return None
+        return [part for part in parts if part in self.induction.changes]
+
+    def _is_alone(self, change: Node) -> bool:
+        return bool(self.induction.changes[change].data[2])
+
+    def _is_blank(self, node: Node) -> bool:
+        if node.op == "load":
+            address = node.args[0]
+            return address.terms == self.values.stack.terms and address.constant < 0
+        if node.op == "after":
+            return self._is_blank(node.args[0])
+        if node.op == "phi" and node in self.induction.carried:
+            return self._is_blank(self._inputs(node)[0])
+        return not node.terms or (node in self.induction.changes and self._is_alone(node))
+
+    def _is_at_hand(self, value: Node) -> bool:
+        parts = walk([value], lambda part: part not in self.known)
+        return all(part in self.known or part.op not in ("join", "phi") for part in parts)

@@ -1,0 +1,116 @@
+"""Puts loops back where their source lines say that they belong.
+
+Loops that follow each other in the source share no line, so one whose line lies within another's
+is a part or a copy of that one.
+"""
+
+from functools import partial
+
+from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.statements import (
+    Break,
+    Call,
+    Loop,
+    Site,
+    Statement,
+    Store,
+    accumulates,
+    each,
+    loops_in,
+    replace,
+    rewrite,
+)
+
+
+def lines_of(loop: Loop, context: Context) -> range:
+    """From after its own line to that of its last statement."""
+    here = context.position(loop.site)
+    if here is None:
+        return range(0)
+    sites = [s.site for s in each(loop.body) if isinstance(s, Store | Call | Loop)]
+    sites += [
+        Site(c.next.address, loop.site.anchor)
+        for inner in loops_in([loop])
+        for c in inner.carried
+        if c.next.op != "sum" or not c.next.constant
+        if accumulates(c.variable, c.next)
+    ]
+    lines = [p.line for p in map(context.position, sites) if p and p.file == here.file]
+    return range(here.line + 1, max(lines, default=0) + 1)
+
+
+def lies_within(loop: Loop, other: Loop, context: Context) -> bool:
+    here, there = context.position(loop.site), context.position(other.site)
+    if here is None or there is None or here.file != there.file:
+        return False
+    return here.line in lines_of(other, context)
+
+
+def correct_sites(body: list[Statement], context: Context) -> None:
+    """The first way out of a loop may be the test of whether its inner loop runs at all."""
+    for loop in reversed(loops_in(body)):
+        inner = {context.origin(x.site) for x in loops_in(loop.body)} - {None}
+        if not loop.counted and context.origin(loop.site) in inner:
+            exits = [s.site for s in each(loop.body, into_loops=False) if isinstance(s, Break)]
+            others = [site for site in exits if context.origin(site) not in inner]
+            loop.site = others[-1] if others else loop.site
+
+
+def rejoin_nests(body: list[Statement], context: Context) -> bool:
+    """Returns whether it changed anything."""
+    changed = False
+    for level in [body, *(loop.body for loop in loops_in(body))]:
+        loops = loops_in(level, into_loops=False)
+        for move in (loop for loop in loops if loop.library):
+            nests = (x for x in loops if x.counted and loops_in(x.body))
+            if nest := next((x for x in nests if lies_within(move, x, context)), None):
+                _take_back(move, nest, level, context)
+                changed = True
+    count = len(loops_in(body))
+    replace(body, partial(_without_repeat, context=context))
+    return changed or len(loops_in(body)) < count
+
+
+def _take_back(move: Loop, nest: Loop, level: list[Statement], context: Context) -> None:
+    """The optimiser had split a call to memset or memcpy off the nest."""
+    replace(level, lambda statement: [] if statement is move else None, into_loops=False)
+    if not _is_product(move.trips):
+        rewrite(move.body, partial(context.values.substitute, table={move.index: nest.index}))
+        nest.body[:0] = move.body
+    else:
+        nest.body.insert(0, move)
+
+
+def _is_product(trips: Node | None) -> bool:
+    return trips is not None and any(factors[1:] for factors, _ in trips.terms)
+
+
+def _without_repeat(loop: Statement, context: Context) -> list[Statement] | None:
+    """Jump threading can leave a loop inside itself."""
+    if not isinstance(loop, Loop) or (origin := context.origin(loop.site)) is None:
+        return None
+    children = loops_in(loop.body, into_loops=False)
+    inner = next((x for x in children if context.origin(x.site) == origin), None)
+    if inner is None or loop.counted or (inner.counted and not inner.early_exit):
+        return None
+    if inner.counted and inner.trips and not loop.counted and _carries_on(loop, inner):
+        known = {context.origin(s.site) for s in each([inner])}
+        for statement in each(loop.body, into_loops=False):
+            is_work = isinstance(statement, Store | Call | Loop) and statement is not inner
+            if is_work and context.origin(statement.site) not in known:
+                inner.body.append(statement)
+        return [inner]
+    own: list[Statement] = [s for s in inner.body if not isinstance(s, Break)]
+    replace(loop.body, lambda s: own if s is inner else None, into_loops=False)
+    loop.carried += inner.carried
+    stand_in = context.values.node("phi", (), (loop.index, inner.index), loop.bit)
+    rewrite([loop], partial(context.values.substitute, table={inner.index: stand_in}))
+    return None
+
+
+def _carries_on(loop: Loop, inner: Loop) -> bool:
+    """Whether each run of the inner loop starts where the last one stopped."""
+    assert inner.trips is not None
+    steps = [c.next for c in loop.carried if c.variable in inner.trips.args]
+    return bool(steps) and all(step.op == "sum" for step in steps)

@@ -1,0 +1,94 @@
+"""Simplifications that are nearly always true, and that only some builds make.
+
+Only the C and the model's facts rest on them. Verdicts and costs do not.
+"""
+
+from copy import copy
+
+from lsp_server.binary.names import parent_symbol
+from lsp_server.normalize.flow.values import Node, atoms
+from lsp_server.normalize.loopnest.carried import is_repeatable
+from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.prune import shows
+from lsp_server.normalize.loopnest.statements import (
+    Assign,
+    Break,
+    Call,
+    Loop,
+    Read,
+    Statement,
+    Store,
+    each,
+    loops_in,
+    replace,
+    rewrite,
+)
+
+_FIRST_STRIDE = 40  # its place in gfortran's descriptor
+
+
+def assume_steady(body: list[Statement], context: Context) -> bool:
+    """Takes out the variables that only hide how an address moves. Returns whether it did."""
+    table = dict(context.steady)
+    if context.values.fortran:
+        table |= dict.fromkeys(_first_strides(body, context), context.values.one)
+    _replace_variables(body, table, context)
+    lagging = {k: v for loop in loops_in(body) for k, v in _lagging(loop, context).items()}
+    _replace_variables(body, lagging, context)
+    return bool(table or lagging)
+
+
+def _replace_variables(body: list[Statement], table: dict[Node, Node], context: Context) -> None:
+    if table:
+        for loop in loops_in(body):
+            loop.carried = [c for c in loop.carried if c.variable not in table]
+        replace(body, lambda s: [] if isinstance(s, Assign) and s.variable in table else None)
+        memo = dict(table)
+        rewrite(body, lambda value: context.values.substitute(value, memo))
+
+
+def _first_strides(body: list[Statement], context: Context) -> set[Node]:
+    """Those of assumed-shape arrays. The optimiser makes a copy of a loop for when they are 1."""
+    nodes = context.values.nodes
+    return {
+        factor
+        for access in each(body)
+        if isinstance(access, Store | Read)
+        for factors, _ in access.address.terms
+        if factors[1:]
+        for factor in (nodes[number] for number in factors)
+        if factor.op == "load" and factor.data == 8 and not factor.loops
+        if factor.args[0].constant == _FIRST_STRIDE and len(factor.args[0].terms) == 1
+        if factor.args[0].terms not in (context.values.stack.terms, context.values.origin.terms)
+    }
+
+
+def _lagging(loop: Loop, context: Context) -> dict[Node, Node]:
+    """A subscript or a pointer that the last iteration set, from its index and from memory."""
+    values, table = context.values, {}
+    addresses = [s.address for s in each(loop.body) if isinstance(s, Store | Read)]
+    used = {atom for address in addresses for atom in atoms(address)} if loop.carried else set()
+    earlier = {loop.index: values.subtract(loop.index, values.one)}
+    for carried in loop.carried:
+        if carried.variable in used and is_repeatable(carried.next, loop):
+            table[carried.variable] = values.substitute(carried.next, earlier, loop.bit)
+    return table
+
+
+def restore_recursion(body: list[Statement], context: Context) -> bool:
+    """A loop that is the whole of a recursive function stands for its last call to itself."""
+    loops = loops_in(body, into_loops=False)
+    outside = [s for s in each(body, into_loops=False) if isinstance(s, Store | Call) and shows(s)]
+    if len(loops) != 1 or loops[0].counted:
+        return False
+    (loop,), own = loops, {parent_symbol(symbol) for symbol in context.function.symbols}
+    inside = each(loop.body, into_loops=False)
+    calls = [s for s in inside if isinstance(s, Call) and parent_symbol(s.symbol or "") in own]
+    before = outside and each(body).index(outside[0]) < each(body).index(loop)
+    if not calls or before or not any(c.initial.op == "argument" for c in loop.carried):
+        return False
+    replace(loop.body, lambda s: [] if isinstance(s, Break) else None, into_loops=False)
+    replace(body, lambda s: [*loop.body, copy(calls[-1])] if s is loop else None, into_loops=False)
+    table = {c.variable: c.initial for c in loop.carried} | {loop.index: context.values.zero}
+    rewrite(body, lambda value: context.values.substitute(value, table))
+    return True

@@ -1,0 +1,212 @@
+"""What the variables that live across iterations do: reduce, scan, search, or less than that."""
+
+from collections.abc import Callable
+
+from lsp_server.normalize.facts import Role
+from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.loopnest.prune import shows
+from lsp_server.normalize.loopnest.statements import (
+    Assign,
+    Call,
+    Carried,
+    If,
+    Loop,
+    Statement,
+    Store,
+    each,
+    loops_in,
+    operands,
+)
+
+_FAMILIES = {
+    "fadd": "+", "fsub": "+", "sum": "+", "add": "+", "fmul": "*", "mul": "*", "fmax": "max",
+    "max": "max", "fmin": "min", "min": "min", "and": "&", "or": "|", "xor": "^",
+}  # fmt: skip
+
+
+def reductions(loop: Loop, *, optimised: bool) -> dict[Node, str]:
+    """The carried variables that only accumulate, each with its operator."""
+    if not loop.carried:
+        return {}
+    definitions, uses = _inside(loop)
+    found = {}
+    # An argument that is already in its register leaves no trace at the call.
+    hidden = optimised and any(isinstance(s, Call) and not s.known for s in each(loop.body))
+    # After `s += x; t = s`, a thread's `t` would be only its own part of the sum.
+    kept = {use.cell for use in loop.uses if use.read_after}
+    for carried in loop.carried:
+        if not kept.isdisjoint(carried.twins):
+            continue
+        if carried.stepper or (hidden and _is_geometric(carried, loop)):
+            continue
+        chain = _Chain(carried.variable, loop.bit, definitions)
+        if chain.follows(carried.next) and len(chain.operators) == 1:
+            others = [c.next for c in loop.carried if c.next is not carried.next]
+            if optimised:  # it may keep the value in two places
+                others = [other for other in others if not chain.is_copied_to(other)]
+            if not any(map(chain.depends, [*uses, *others, *chain.inputs])):
+                found[carried.variable] = chain.operators.pop()
+    return found
+
+
+def roles(loop: Loop, others: list[Carried]) -> dict[Node, Role]:
+    """Of the variables that are no reductions, those for which a parallel algorithm is known."""
+    if not others:
+        return {}
+    definitions, uses = _inside(loop)
+    chains = {c: _Chain(c.variable, loop.bit, definitions) for c in loop.carried}
+
+    def is_free(value: Node) -> bool:
+        return not any(chain.depends(value) for chain in chains.values())
+
+    found: dict[Node, Role] = {}
+    for carried in others:
+        chain, following = chains[carried], carried.next
+        if chain.follows(following) and chain.operators == {"+"}:
+            rest = [chains[other] for other in loop.carried if other is not carried]
+            if all(map(is_free, chain.inputs)) and not any(x.depends(following) for x in rest):
+                found[carried.variable] = "scan"
+        best = _compared_with(carried, others, is_free)
+        if best and not any(chains[x].depends(use) for x in (carried, best) for use in uses):
+            found |= {carried.variable: "search", best.variable: "search"}
+    return found
+
+
+def _compared_with(
+    carried: Carried, others: list[Carried], is_free: Callable[[Node], bool]
+) -> Carried | None:
+    """The running minimum or maximum, if the variable is set whenever that one is beaten."""
+    if carried.next.op != "select" or carried.next.args[0].op != "compare":
+        return None
+    test, *arms = carried.next.args
+    if carried.variable not in arms or not any(map(is_free, arms)):
+        return None
+    for best in others:
+        is_extreme = family(best.next) in ("min", "max") and {*best.next.args} == {*test.args}
+        if is_extreme and best.variable in test.args and any(map(is_free, test.args)):
+            return best
+    return None
+
+
+def _inside(loop: Loop) -> tuple[dict[Node, list[Node]], list[Node]]:
+    """The values of each merge and inner variable, and all values that statements use."""
+    definitions: dict[Node, list[Node]] = {}
+    uses = []
+    for statement in each(loop.body):
+        if isinstance(statement, Assign):
+            definitions.setdefault(statement.variable, []).append(statement.value)
+        elif isinstance(statement, Loop):
+            definitions.update({c.variable: [c.initial, c.next] for c in statement.carried})
+            uses += [statement.trips] if statement.trips else []
+        elif isinstance(statement, If) and not shows(statement):
+            continue
+        elif not (isinstance(statement, Store) and _is_home(statement, loop)):
+            uses += operands(statement)
+    return definitions, uses
+
+
+def mark_steppers(body: list[Statement]) -> bool:
+    """The optimiser may work out where they end, or test a counter instead. Returns if any."""
+    found = [c for loop in loops_in(body) for c in loop.carried if _is_geometric(c, loop)]
+    for carried in found:
+        carried.stepper = True
+    return bool(found)
+
+
+def _is_geometric(carried: Carried, loop: Loop) -> bool:
+    others = [arg for arg in carried.next.args if arg is not carried.variable]
+    scales = carried.next.op == "fmul" or (carried.next.op == "sum" and not others)
+    return (
+        scales
+        and carried.variable in carried.next.args
+        and not any(arg.loops & loop.bit for arg in others)
+    )
+
+
+def only_reloaded(carried: Carried, loop: Loop, *, or_passed: bool = False) -> bool:
+    """Whether every value that the variable can get is its own, or fixed for the whole loop."""
+    arms: dict[Node, list[Node]] = {}
+    for statement in each([loop]):
+        if isinstance(statement, Assign):
+            arms.setdefault(statement.variable, []).append(statement.value)
+        elif isinstance(statement, Loop):
+            arms.update({c.variable: [c.initial, c.next] for c in statement.carried})
+    found = [carried.next]
+    for node in found:
+        parts = arms.get(node) or {"select": node.args[1:], "after": node.args}.get(node.op, ())
+        if not parts and node.loops & loop.bit and not (or_passed and node.op == "changed"):
+            return False
+        found += [part for part in dict.fromkeys(parts) if part not in found]
+    return True
+
+
+def _is_home(store: Store, loop: Loop) -> bool:
+    return store.promoted or any(carried.home is store.address for carried in loop.carried)
+
+
+class _Chain:
+    """The path from a variable to its next value."""
+
+    def __init__(self, variable: Node, bit: int, definitions: dict[Node, list[Node]]) -> None:
+        self.variable = variable
+        self.bit = bit
+        self.definitions = definitions
+        self.operators: set[str] = set()
+        self.inputs: list[Node] = []
+        self._followed: set[Node] = {variable}
+        self._clear: set[Node] = set()
+
+    def _parts(self, node: Node) -> list[Node]:
+        return self.definitions.get(node) or list(node.args)
+
+    def depends(self, value: Node) -> bool:
+        seen, pending = {value}, [value]
+        while pending:
+            node = pending.pop()
+            if node is self.variable:
+                return True
+            if node not in self._clear and node.loops:
+                fresh = [part for part in self._parts(node) if part not in seen]
+                seen.update(fresh)
+                pending += fresh
+        self._clear |= seen
+        return False
+
+    def is_copied_to(self, value: Node) -> bool:
+        """Whether an inner loop only hands that on."""
+        parts = [value]
+        for part in parts:
+            if part not in self._followed and part.op not in ("after", "phi", "join"):
+                return False
+            inputs = () if part in self._followed else self._parts(part)
+            parts += [node for node in inputs if node not in parts]
+        return value.op == "after"
+
+    def follows(self, node: Node) -> bool:
+        if node in self._followed:
+            return True
+        self._followed.add(node)
+        if node in self.definitions or node.op == "after":
+            return all(map(self.follows, self._parts(node)))
+        if node.op == "select":
+            self.inputs.append(node.args[0])
+            return all(map(self.follows, node.args[1:]))
+        links = [arg for arg in node.args if self.depends(arg)]
+        if node.op not in _FAMILIES or len(links) != 1:
+            return False
+        operator = _FAMILIES[node.op]
+        if node.op == "fsub" and links[0] is not node.args[0]:
+            return False
+        if node.op == "sum":
+            having = [(f, c) for f, c in node.terms if links[0].id in f]
+            if having != [((links[0].id,), 1)]:
+                repeated = any(factors.count(links[0].id) > 1 for factors, _ in having)
+                if repeated or node.constant or len(having) < len(node.terms):
+                    return False
+                operator = "*"
+        self.operators.add(operator)
+        return self.follows(links[0])
+
+
+def family(node: Node) -> str | None:
+    return _FAMILIES.get(node.op)
