@@ -1,4 +1,4 @@
-"""The built-in normaliser: the passes, in order."""
+"""The built-in normaliser: from a function's code to its statements, and on to its C and facts."""
 
 import re
 import sys
@@ -18,29 +18,17 @@ from lsp_server.normalize.flow import cycles
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph, Routine
 from lsp_server.normalize.flow.execute import execute
-from lsp_server.normalize.flow.induction import Count, Induction
+from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.inlining import Inliner
 from lsp_server.normalize.flow.liveness import cell_uses
 from lsp_server.normalize.flow.routines import Routines
 from lsp_server.normalize.flow.steady import steady_values
+from lsp_server.normalize.flow.trips import Count
 from lsp_server.normalize.flow.unrolling import as_routine, short_loops, unroll
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Effect
-from lsp_server.normalize.loopnest import (
-    carried,
-    copies,
-    extents,
-    guesses,
-    moves,
-    peeled,
-    prune,
-    reductions,
-    reroll,
-    runtime,
-)
+from lsp_server.normalize.loopnest import passes
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.epilogues import adopt_epilogues
-from lsp_server.normalize.loopnest.outline import outline
 from lsp_server.normalize.loopnest.places import Places
 from lsp_server.normalize.loopnest.statements import (
     Call,
@@ -49,7 +37,6 @@ from lsp_server.normalize.loopnest.statements import (
     Site,
     Statement,
     Store,
-    duplicate,
     each,
     loops_in,
 )
@@ -208,42 +195,9 @@ class Builtin:
 
     def _finish(self, body: list[Statement], context: Context, size: int) -> Iterator[Normalised]:
         function = context.function
-        runtime.remove_runtime(body, context)
-        if context.optimised and not function.inlined_into:
-            carried.restore_loads(body, context)
-        if context.optimised:
-            extents.correct_sites(body, context)
-        kernels = outline(body, function)
-        runtime.expand_block_moves(body, context)
-        spared = peeled.peeled_accesses(body, context) if context.optimised else set()
-        runtime.remove_temporaries(body, context, spared)
-        if context.optimised:
-            adopt_epilogues(body, context)
-        reroll.reroll(body, context)
-        if context.optimised:
-            copies.merge_copies(body, context)
-        # Tests that only read are about to be pruned, so this is the time to find peeled loops.
-        rolled = duplicate(body) if spared else None
-        self._prune(body, context)
+        kernels, peeled = passes.undo_optimiser(body, context)
         facts = compiled = self._measure(body, context, size)
-        simplified = []
-        if rolled is not None and peeled.roll_peeled(rolled, context):
-            body = rolled
-            copies.merge_copies(body, context)
-            self._prune(body, context)
-            simplified.append(True)
-        simplified += [
-            guesses.assume_steady(body, context),
-            guesses.restore_recursion(body, context),
-            runtime.fold_intrinsics(body, context),
-            context.optimised and extents.rejoin_nests(body, context),
-            reroll.drop_remainders(body, context),
-            prune.remove_dead_work(body, context),
-            moves.separate_moves(body, context),
-            reductions.mark_steppers(body),
-        ]
-        if any(simplified):
-            carried.forward_stores(body, context)
+        if passes.simplify(body, peeled, context):
             facts = self._measure(body, context, size)
         lines = print_function(body, context, lambda call: self._callees.token(call, function))
         yield Normalised(
@@ -261,15 +215,6 @@ class Builtin:
             )
             kernel.steady = context.steady
             yield from self._finish(statements, kernel, size)
-
-    def _prune(self, body: list[Statement], context: Context) -> None:
-        if context.optimised:
-            runtime.remove_temporaries(body, context, set())
-        prune.remove_guards(body, context)
-        carried.promote_stores(body, context)
-        prune.remove_unused(body)
-        if context.optimised:
-            prune.remove_idle_loops(body)
 
     def _measure(self, body: list[Statement], context: Context, size: int) -> Facts:
         arrays = Arrays(body, context, parameter_values(context, self.routines.convention))

@@ -270,12 +270,12 @@ class _Measurer:
         return "indirect" if through_memory else "irregular"
 
     def _first_choice(self, address: Node, parts: list[Node], loop: Loop) -> Node | None:
-        """A choice between neighbours, as in `a[c ? i : i + 1]`, moves as either of them does."""
+        """A choice of places that move alike, as in `a[c ? i : i + 1]`, moves as they do."""
         table = {}
         for part in parts:
             arms = self._assigned.get(part) or (part.args[1:] if part.op == "select" else ())
-            rests = [self.context.values.split(arm, loop.index)[1] for arm in arms]
-            if len({arm.terms for arm in arms}) != 1 or rests[0].loops & loop.bit:
+            split = [self.context.values.split(arm, loop.index) for arm in arms]
+            if len({step for step, _ in split}) != 1 or any(r.loops & loop.bit for _, r in split):
                 return None
             table[part] = arms[0]
         steady = self.context.values.substitute(address, table)

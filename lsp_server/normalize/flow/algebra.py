@@ -182,6 +182,13 @@ class Algebra(Values):
             return self.zero if condition.constant else self.one
         return condition.args[0] if condition.op == "not" else self.node("not", (condition,))
 
+    def conjuncts(self, condition: Node) -> list[Node]:
+        """The conditions that all hold if it does."""
+        parts = list(condition.args) if condition.op == "and" else []
+        if condition.op == "not" and condition.args[0].op == "or":
+            parts = [self.negate(part) for part in condition.args[0].args]
+        return [found for part in parts for found in self.conjuncts(part)] or [condition]
+
     def select(self, condition: Node, taken: Node, other: Node) -> Node:
         if taken is other or not condition.terms:
             return taken if condition.constant else other

@@ -135,7 +135,18 @@ class Inliner:
         if standard:
             return callee if (self._accessor_size(callee) or 1e9) <= _MAX_ACCESSOR else None
         recursive = any(call.callee == address for call in callee.calls)
-        return callee if callee.size <= self._max_helper and not recursive else None
+        return callee if self._helper_size(callee) <= self._max_helper and not recursive else None
+
+    def _helper_size(self, routine: Routine) -> int:
+        """With its own helpers, which the optimiser would have put into it."""
+        names = {
+            call.callee: self.routines.image.callee(call.callee or 0) for call in routine.calls
+        }
+        own = [x for x in routine.calls if not is_standard_library(names[x.callee] or "")]
+        helpers = [self.routines.small(call.callee) for call in own]
+        return routine.size + sum(
+            helper.size for helper in helpers if helper and not helper.has_loop
+        )
 
     def _moves_blocks(self, routine: Routine) -> bool:
         """A call to memset or memcpy is a loop, and may have been written as one."""

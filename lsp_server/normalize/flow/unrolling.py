@@ -10,7 +10,7 @@ from copy import copy
 from lsp_server.binary.image import Symbol
 from lsp_server.normalize.facts import LoopFacts
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph, RawBlock, Routine
-from lsp_server.normalize.flow.induction import Count
+from lsp_server.normalize.flow.trips import Count
 
 # Just past what gcc unrolls at -O3: 16 iterations after the first, and 200 operations in all.
 _MAX_TRIPS = 17

@@ -11,6 +11,7 @@ from lsp_server.normalize.loopnest.statements import (
     Read,
     Statement,
     Store,
+    accumulates,
     bodies,
     each,
     loops_in,
@@ -156,7 +157,7 @@ def _variable_for(
     for carried in loop.carried:
         if _is_cell(carried.variable, address):
             return carried
-        if carried.next is stores[-1].value:
+        if carried.next is stores[-1].value or _is_one_branch(stores[-1].value, carried):
             _stand_in(loop, old, carried.variable, context)
             return carried
     conditions = _conditions(loop.body, stores[0])
@@ -171,6 +172,12 @@ def _variable_for(
     loop.carried.append(carried := Carried(variable, old, following))
     _stand_in(loop, old, variable, context)
     return carried
+
+
+def _is_one_branch(value: Node, carried: Carried) -> bool:
+    """Of a sum that only some iterations add to."""
+    arms = set(walk([carried.next], lambda node: node.op == "select"))
+    return {carried.variable, value} <= arms and accumulates(carried.variable, value)
 
 
 def _stand_in(loop: Loop, load: Node, variable: Node, context: Context) -> None:

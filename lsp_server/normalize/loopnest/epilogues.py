@@ -27,6 +27,7 @@ from lsp_server.normalize.loopnest.statements import (
 )
 
 _MAX_CHOICES = 12
+_MAX_LINES_ABOVE = 6  # vector code gives a store the line of the last of its branches
 
 
 def adopt_epilogues(body: list[Statement], context: Context) -> None:
@@ -67,7 +68,7 @@ class _Epilogue:
         if not events or any(s.size > 16 for s in events) or loops_in(iteration):
             return False
         lines = [self._lines(statements) for statements in (iteration, self.loop.body)]
-        if all(lines) and lines[0].isdisjoint(lines[1]):  # another loop's, of the same length
+        if all(lines) and self._is_another_loop(*lines):
             return False
         updates = self._updates(test, function)
         if updates is None or self._stored(iteration) != self._stored(self.loop.body):
@@ -79,13 +80,22 @@ class _Epilogue:
             carried.next = self.values.substitute(following, table | {start: carried.variable})
         loop = self.loop
         loop.body = duplicate(iteration)
+        for store in (s for s in loop.body if isinstance(s, Store)):
+            store.conditional = False
         rewrite(loop.body, lambda value: self.values.substitute(value, table))
         loop.carried, loop.trips = list(updates), self.count
         loop.factor, loop.lanes, loop.lane_bytes = self.lanes, 0, 0
         return True
 
+    @staticmethod
+    def _is_another_loop(found: set[int], own: set[int]) -> bool:
+        """One of the same length has the same tests."""
+        return found.isdisjoint(own) or min(found) < min(own) - _MAX_LINES_ABOVE
+
     def _lines(self, body: list[Statement]) -> set[int]:
-        places = [self.context.position(s.site) for s in each(body) if isinstance(s, Store | Read)]
+        stores: list[Statement] = [s for s in each(body) if isinstance(s, Store)]
+        accesses = stores or [s for s in each(body) if isinstance(s, Read)]
+        places = [self.context.position(access.site) for access in accesses]
         return {place.line for place in places if place}
 
     def _stored(self, body: list[Statement]) -> set[object]:

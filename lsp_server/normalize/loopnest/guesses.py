@@ -33,9 +33,9 @@ def assume_steady(body: list[Statement], context: Context) -> bool:
     if context.values.fortran:
         table |= dict.fromkeys(_first_strides(body, context), context.values.one)
     _replace_variables(body, table, context)
-    lagging = {k: v for loop in loops_in(body) for k, v in _lagging(loop, context).items()}
-    _replace_variables(body, lagging, context)
-    return bool(table or lagging)
+    indexed = {k: v for loop in loops_in(body) for k, v in _by_index(loop, context).items()}
+    _replace_variables(body, indexed, context)
+    return bool(table or indexed)
 
 
 def _replace_variables(body: list[Statement], table: dict[Node, Node], context: Context) -> None:
@@ -63,16 +63,29 @@ def _first_strides(body: list[Statement], context: Context) -> set[Node]:
     }
 
 
-def _lagging(loop: Loop, context: Context) -> dict[Node, Node]:
-    """A subscript or a pointer that the last iteration set, from its index and from memory."""
+def _by_index(loop: Loop, context: Context) -> dict[Node, Node]:
+    """Counters, and subscripts that the last iteration set from its index and from memory."""
     values, table = context.values, {}
     addresses = [s.address for s in each(loop.body) if isinstance(s, Store | Read)]
     used = {atom for address in addresses for atom in atoms(address)} if loop.carried else set()
     earlier = {loop.index: values.subtract(loop.index, values.one)}
     for carried in loop.carried:
-        if carried.variable in used and is_repeatable(carried.next, loop):
+        step = values.subtract(carried.next, carried.variable)
+        if carried.next.op == "sum" and not step.loops & loop.bit and carried.home is None:
+            table[carried.variable] = values.add(carried.initial, values.multiply(step, loop.index))
+        elif carried.variable in used and is_repeatable(carried.next, loop):
             table[carried.variable] = values.substitute(carried.next, earlier, loop.bit)
     return table
+
+
+def drop_counters(body: list[Statement], context: Context) -> bool:
+    """Old Fortran keeps its counters in a module or a host procedure. Returns whether it did."""
+    keys = [variable.data[1] for loop in loops_in(body) for variable, _, _ in loop.counters[:1]]
+    homes = {context.values.polynomial(*key) for key in keys if isinstance(key, tuple)}
+    stores = [s for s in each(body) if isinstance(s, Store) and s.address in homes]
+    for store in stores:
+        store.promoted = True
+    return bool(stores)
 
 
 def restore_recursion(body: list[Statement], context: Context) -> bool:

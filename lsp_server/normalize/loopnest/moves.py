@@ -17,6 +17,7 @@ from lsp_server.normalize.loopnest.statements import (
     Loop,
     Statement,
     Store,
+    each,
     loops_in,
     replace,
     rewrite,
@@ -44,6 +45,11 @@ class _Mover:
         if not isinstance(loop, Loop) or not loop.counted or loop.early_exit:
             return None
         shown = [s for s in loop.body if shows(s) and not isinstance(s, Assign)]
+        if any(
+            isinstance(s, Call) and not (s.known and s.known.effect == "copy")
+            for s in each(loop.body)
+        ):
+            return None
         stores = self._moves_in([s for s in shown if isinstance(s, Store)], loop)
         rows = [s for s in shown if isinstance(s, Loop) and self._is_row(s, loop)]
         whole = len(stores) + len(rows) == len(shown) and not loop.carried

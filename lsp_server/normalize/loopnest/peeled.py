@@ -142,8 +142,8 @@ def _addresses(
             if type(twin) is type(event) and twin.address not in own
             if context.origin(twin.site) == origin and context.base(twin.address) == base
             if (step := values.subtract(twin.address, event.address)) is not values.zero
-            # A step that is read from memory belongs to an index array, which gets its own.
-            if not any(node.op == "load" and node.args[0] in own for node in step.args)
+            # A subscript that is read or computed anew in each iteration has no step.
+            if not step.terms[1:] or {*step.args} <= {*event.address.args} & {*twin.address.args}
         ]
         if steps:
             step = min(steps, key=lambda s: (len(s.terms), abs(s.constant)))

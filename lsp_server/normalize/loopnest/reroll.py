@@ -147,6 +147,9 @@ def _devectorise(loop: Loop, context: Context) -> bool:
             if context.shape(lanes[0]) != context.shape(lanes[1]):
                 span = 16  # the two parts of a complex number
         factor = abs(_stride(lead.address, loop, values)) // span
+        writes = any(isinstance(s, Store) and s.address.loops & loop.bit for s in own)
+        if writes and not stores and loop.lanes == 2 < factor:  # it reads a record in pairs
+            return False
     else:
         # The lanes were gathered one by one. Two lanes are more often one point's x and y.
         strides = [

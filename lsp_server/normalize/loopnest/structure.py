@@ -229,6 +229,7 @@ class _Structurer:
         steady = [b for b in others if b.loop is cycle and b.dominates(cycle.latch)]
         ends = count.tests[::-1] or steady or others or cycle.latch.predecessors
         own = [block for block in cycle.blocks if block.loop is cycle]
+        counted = bool(count.tests or count.last)
         packed = [i for block in own for _, i in block.code if i.lane_bytes]
         kept = [c for c in self.induction.variables(cycle) if c.variable in self.needed]
         return Loop(
@@ -236,10 +237,10 @@ class _Structurer:
             index=count.index,
             body=self._sequence(cycle.header, cycle),
             carried=[self._carried(c, cycle) for c in kept],
-            counted=bool(count.tests),
+            counted=counted,
             trips=count.trips,
             counters=list(count.counters),
-            early_exit=_end(others[0]) if others and (count.tests or others[1:]) else None,
+            early_exit=_end(others[0]) if others and (counted or others[1:]) else None,
             conditional=not self._always(cycle.preheader, cycle.parent),
             lane_bytes=max((i.lane_bytes for i in packed), default=0),
             lanes=max((i.lanes for i in packed), default=0),

@@ -1,0 +1,156 @@
+"""Finds the tests that end a counted loop, and how many iterations they allow."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from lsp_server.normalize.flow.algebra import Algebra, mirrored
+from lsp_server.normalize.flow.blocks import Block, Cycle
+from lsp_server.normalize.flow.execute import Trace
+from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
+from lsp_server.normalize.loopnest.statements import Call, Store
+
+
+@dataclass
+class Count:
+    index: Node
+    counters: list[tuple[Node, Node, Node]] = field(default_factory=list)
+    tests: list[Block] = field(default_factory=list)
+    """The exits that compare the index with a bound."""
+    exits: list[Block] = field(default_factory=list)
+    last: Node | None = None
+    """The index at which the tests leave the loop."""
+    trips: Node | None = None
+
+
+@dataclass
+class TripCounter:
+    trace: Trace
+    values: Algebra
+    resolve: Callable[[Node], Node]
+    """Rewrites a value in terms of loop indices."""
+    choices: Callable[[Node], set[Node]]
+    """The values that one can have, by way of its merges."""
+
+    def count(self, cycle: Cycle, count: Count) -> None:
+        """Fills in `count`, which has the loop's index and counters."""
+        count.exits = [b for b in cycle.blocks if not all(map(cycle.holds, b.successors))]
+        tests, fixed = {}, {}
+        for block in count.exits:
+            if block.loop is cycle and block.ending == "branch":
+                goes_on = self.resolve(self.trace.conditions[block])
+                if not cycle.holds(block.successors[0]):
+                    goes_on = self.values.negate(goes_on)
+                if goes_on.op == "compare" and not goes_on.data[1]:
+                    tests[block] = self._last_index(count.index, goes_on) or self._threaded_test(
+                        cycle, count, goes_on
+                    )
+                    if not goes_on.loops & cycle.bit and not block.dominates(cycle.latch):
+                        fixed[block] = set(atoms(self.values.subtract(*goes_on.args)))
+        for block, parts in fixed.items():
+            # On a path where the counter's value is known, its test no longer names it.
+            bounds = [last for last in tests.values() if last and parts & set(atoms(last))]
+            tests[block] = bounds[0] if bounds else None
+        for block, last in tests.items() if cycle.rejoined else ():
+            # A path that has done part of the next iteration tests that one's bound.
+            alike = [x for x in tests.values() if x and last and x.terms == last.terms and x.terms]
+            tests[block] = max(alike, key=lambda x: x.constant, default=last)
+        # The optimiser may give each path through the body its own copy of the test.
+        copies = Counter(tests.values())
+        usable = [
+            b
+            for b, last in tests.items()
+            if last and (b.dominates(cycle.latch) or copies[last] > 1)
+        ]
+        if not usable:
+            self._count_compound(cycle, count)
+            return
+        last = tests[usable[-1]]
+        count.tests = [block for block in usable if tests[block] is last]
+        tested = set(walk([self.trace.conditions[count.tests[0]]]))
+        count.counters.sort(key=lambda counter: counter[0] not in tested)
+        if last is None or last.op == "unknown":
+            return
+        count.last, count.trips = last, self._trips(cycle, count.tests, last)
+
+    def _count_compound(self, cycle: Cycle, count: Count) -> None:
+        """In `i < n && more`, one part bounds the loop, and the whole is an early exit."""
+        values = self.values
+        for block in count.exits:
+            if block.loop is cycle and block.ending == "branch" and block.dominates(cycle.latch):
+                condition = self.resolve(self.trace.conditions[block])
+                stays = cycle.holds(block.successors[0])
+                parts = values.conjuncts(condition if stays else values.negate(condition))
+                for part in parts if parts[1:] else ():
+                    is_test = part.op == "compare" and not part.data[1]
+                    if (
+                        is_test
+                        and (last := self._last_index(count.index, part))
+                        and last.op != "unknown"
+                    ):
+                        count.last, count.trips = last, self._trips(cycle, [block], last)
+                        return
+
+    def _trips(self, cycle: Cycle, tests: list[Block], last: Node) -> Node:
+        test = tests[0]
+        works_first = tests[1:] or any(
+            block.dominates(test) and self._does_work(block, cycle) for block in cycle.blocks
+        )
+        ends_body = not any(block.order > test.order and block.code[1:] for block in cycle.blocks)
+        return self.values.add(last, self.values.one) if works_first or ends_body else last
+
+    def _threaded_test(self, cycle: Cycle, count: Count, goes_on: Node) -> Node | None:
+        """Several paths, some of which have gone on to the next iteration, may share one test."""
+        if not cycle.rejoined:
+            return None
+        choices = self.choices(self.values.subtract(*goes_on.args))
+        tests = [self.values.compare(goes_on.data[0], 0, gap, self.values.zero) for gap in choices]
+        lasts = [self._last_index(count.index, test) for test in tests if test.op == "compare"]
+        known = [last for last in lasts if last]
+        alike = len(known) == len(choices) and len({last.terms for last in known}) == 1
+        return max(known, key=lambda last: last.constant) if alike else None
+
+    def _does_work(self, block: Block, cycle: Cycle) -> bool:
+        return block.loop is not cycle or any(
+            isinstance(statement, Call)
+            or (isinstance(statement, Store) and statement.address.loops)
+            for statement in self.trace.statements[block]
+        )
+
+    def _last_index(self, index: Node, goes_on: Node) -> Node | None:
+        values = self.values
+        outcomes = goes_on.data[0]
+        is_equality = outcomes == LESS | GREATER and not goes_on.args[1].terms
+        sides = [_unmasked(side) if is_equality else side for side in goes_on.args]
+        step, start = values.split(values.subtract(*sides), index)
+        if step is values.zero or (step.loops | start.loops) & index.loops:
+            return None
+        if outcomes == EQUAL:  # gcc's test in a loop that runs twice
+            return values.one if start is values.zero else None
+        if (step.constant if not step.terms else step.terms[-1][1]) < 0:
+            step, start, outcomes = (
+                values.scale(step, -1),
+                values.scale(start, -1),
+                mirrored(outcomes),
+            )
+        if not outcomes & LESS:
+            return values.node("unknown", (start,))
+        distance = values.scale(start, -1)
+        if outcomes == LESS | EQUAL:
+            distance = values.add(distance, values.one if not step.terms else step)
+        if quotient := values.divide(distance, step):
+            return quotient
+        if step.terms:
+            return values.node("unknown", (start,))
+        if not outcomes & GREATER:  # round up
+            distance = values.add(distance, values.integer(step.constant - 1))
+        whole = values.divide(values.polynomial(distance.terms, 0), step)
+        if whole:
+            return values.add(whole, values.integer(distance.constant // step.constant))
+        return values.node("div", (distance, step))
+
+
+def _unmasked(value: Node) -> Node:
+    """The optimiser keeps a small counter in a byte."""
+    return value.args[0] if value.op == "and" and value.args[1].constant == 0xFF else value

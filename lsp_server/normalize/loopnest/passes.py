@@ -1,0 +1,79 @@
+"""The passes over the statement tree, in order."""
+
+from lsp_server.binary.program import Inline
+from lsp_server.normalize.loopnest import (
+    carried,
+    copies,
+    extents,
+    guesses,
+    moves,
+    peeled,
+    prune,
+    reductions,
+    reroll,
+    runtime,
+)
+from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.epilogues import adopt_epilogues
+from lsp_server.normalize.loopnest.outline import outline
+from lsp_server.normalize.loopnest.statements import Statement, duplicate
+
+
+def undo_optimiser(
+    body: list[Statement], context: Context
+) -> tuple[list[tuple[Inline, list[Statement]]], list[Statement] | None]:
+    """Keeps every dependence. Returns the inlined kernels that it took out.
+
+    If there may be a peeled loop, it also returns a copy that still has the tests of that loop.
+    """
+    runtime.remove_runtime(body, context)
+    if context.optimised and not context.function.inlined_into:
+        carried.restore_loads(body, context)
+    if context.optimised:
+        extents.correct_sites(body, context)
+    kernels = outline(body, context.function)
+    runtime.expand_block_moves(body, context)
+    spared = peeled.peeled_accesses(body, context) if context.optimised else set()
+    runtime.remove_temporaries(body, context, spared)
+    if context.optimised:
+        adopt_epilogues(body, context)
+    reroll.reroll(body, context)
+    if context.optimised:
+        copies.merge_copies(body, context)
+    unpruned = duplicate(body) if spared else None
+    _prune(body, context)
+    return kernels, unpruned
+
+
+def simplify(body: list[Statement], unpruned: list[Statement] | None, context: Context) -> bool:
+    """Goes on to the form that every build can reach. Returns whether that is another."""
+    rolled = unpruned is not None and peeled.roll_peeled(unpruned, context)
+    if unpruned and rolled:
+        body[:] = unpruned
+        copies.merge_copies(body, context)
+        _prune(body, context)
+    changes = [
+        rolled,
+        guesses.assume_steady(body, context),
+        context.values.fortran and guesses.drop_counters(body, context),
+        guesses.restore_recursion(body, context),
+        runtime.fold_intrinsics(body, context),
+        context.optimised and extents.rejoin_nests(body, context),
+        reroll.drop_remainders(body, context),
+        prune.remove_dead_work(body, context),
+        moves.separate_moves(body, context),
+        reductions.mark_steppers(body),
+    ]
+    if any(changes):
+        carried.forward_stores(body, context)
+    return any(changes)
+
+
+def _prune(body: list[Statement], context: Context) -> None:
+    if context.optimised:
+        runtime.remove_temporaries(body, context, set())
+    prune.remove_guards(body, context)
+    carried.promote_stores(body, context)
+    prune.remove_unused(body)
+    if context.optimised:
+        prune.remove_idle_loops(body)
