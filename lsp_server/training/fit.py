@@ -21,7 +21,7 @@ from lsp_server.training.prepare import Prepared, balancing_weights, vocabulary
 SEED = 2021
 NETWORKS = 2
 _FEATURE_SCALE = 0.1
-_SURE_PRECISION = 0.93  # the aim is 90% on other projects, where it is lower
+_SURE_PRECISION = 0.95  # the aim is 90% on other projects, where it is lower
 
 
 def fit(
