@@ -54,6 +54,17 @@ def test_served_inference_equals_torchs(tmp_path):
     np.testing.assert_allclose(served, network(batch).detach().numpy(), atol=1e-4)
 
 
+def test_switches_nested_deeper_than_the_printer_indents_give_trees(tmp_path):
+    cases = "".join(f"case {n}: y[{n}] = x[{n}] * {n}.5; break;" for n in range(1, 7))
+    body = "y[0] = 1;"
+    for depth in range(12):
+        body = f"switch (k[{depth}]) {{ {cases} case 0: y[{depth + 7}] = 2; {body} }}"
+    source = f"void f(const int *k, const double *x, double *y) {{ {body} }}"
+    code = normalised(build(tmp_path, "deep.c", source, "-O0"))["f"].code
+    assert "case 0: { }" in code
+    assert sum(tree.tokens[0] == "switch" for tree in statement_trees(code)) == 12
+
+
 def test_a_users_classes_train_evaluate_and_load_through_the_setting(tmp_path):
     need("gcc")
     for label, body in BODIES.items():

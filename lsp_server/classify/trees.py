@@ -102,7 +102,8 @@ class _Splitter:
                 self._statement(number, node.iftrue)
                 self._close()
         elif isinstance(node, c_ast.Case):
-            self.blocks.append((number, None))
+            if opens:  # too deep a body is printed as `{ }`
+                self.blocks.append((number, None))
         elif not isinstance(node, c_ast.Compound | c_ast.EmptyStatement):
             self._tree(number, f"do@{min(len(self.indices), 3)}", node)
             if isinstance(node, c_ast.Assignment) and isinstance(node.lvalue, c_ast.ID):
