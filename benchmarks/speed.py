@@ -2,13 +2,16 @@
 
     python -m benchmarks.speed FOLDER
 
-The folder holds Fortran sources that compile one by one.
+The folder holds Fortran sources that compile one by one. Python's bytecode is written first, as
+an installation writes it.
 """
 
 import argparse
+import compileall
 import json
 import resource
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,7 +19,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import lsp_server
+
 _SCAN = (str(Path(sys.executable).parent / "dwarflens"), "scan", "--jobs", "1", "--no-cache")
+_ROUNDS = 5
 _NEST = """    for (int i = 1; i < n; i++)
         for (int j = 1; j < n; j++)
             if (a[i * n + j] > {0})
@@ -34,18 +40,18 @@ def _timed(commands: list[list[str]], folder: str) -> tuple[float, float, bytes]
 
 
 def _against_the_compile(sources: list[Path], scratch: str) -> None:
+    """The compile and the scan take turns, so that a drift in the machine's speed slows both."""
     compiles = [["gfortran", "-g", "-O2", "-c", str(source)] for source in sources]
-    base, base_cpu, _ = _timed(compiles, scratch)
-    print(f"gfortran -g -O2, {len(sources)} files: {base:.1f} s ({base_cpu:.1f} s of CPU)")
-    for decompiler in ["builtin"] + ["retdec"] * bool(shutil.which("retdec-decompiler")):
-        wall, used, output = _timed(
-            [[*_SCAN, "--format", "json", "--decompiler", decompiler, "."]], scratch
-        )
+    scan = [*_SCAN, "--format", "json", "."]
+    rounds = [(_timed(compiles, scratch)[0], _timed([scan], scratch)[0]) for _ in range(_ROUNDS)]
+    base, wall = map(statistics.median, zip(*rounds, strict=True))
+    ratios = ", ".join(f"{scanned / compiled:.2f}" for compiled, scanned in rounds)
+    print(f"gfortran -g -O2, {len(sources)} files: {base:.1f} s")
+    print(f"builtin: {wall:.1f} s, {wall / base:.2f} of the compile; by round, {ratios}")
+    if shutil.which("retdec-decompiler"):
+        wall, _, output = _timed([[*scan, "--decompiler", "retdec"]], scratch)
         made = Counter(function["decompiler"] for function in json.loads(output)["functions"])
-        print(
-            f"{decompiler}: {wall:.1f} s ({used:.1f} s of CPU), "
-            f"{wall / base:.2f} of the compile; {dict(made)}"
-        )
+        print(f"retdec: {wall:.1f} s, {wall / base:.2f} of the compile; {dict(made)}")
 
 
 def _against_length(scratch: str) -> None:
@@ -66,6 +72,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     folder = parser.parse_args().folder.resolve()
+    compileall.compile_dir(Path(lsp_server.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         _against_the_compile(sorted([*folder.glob("*.f"), *folder.glob("*.f90")]), scratch)
         _against_length(scratch)
