@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from elftools.elf.elffile import ELFFile
 from support import AXPY, DWARFLENS, build, scan, script
 from test_pool import endless_compiler, is_running, wait_for
 
@@ -164,6 +165,22 @@ async def test_mutated_objects_crash_and_hang_nothing(tmp_path):
     counts, failed = await outcomes(mutants(objects, 300, seed=1), tmp_path, workers=1)
     assert (counts.total(), failed) == (300, [])
     assert counts["analysed"] > 100
+
+
+def test_debug_entries_that_are_their_own_siblings_cost_only_the_debug_information(tmp_path):
+    path = build(tmp_path, "axpy.c", AXPY)
+    content = bytearray(path.read_bytes())
+    with path.open("rb") as stream:
+        elf = ELFFile(stream)
+        start = elf.get_section_by_name(".debug_info")["sh_offset"]
+        for die in next(elf.get_dwarf_info().iter_CUs()).iter_DIEs():
+            if sibling := die.attributes.get("DW_AT_sibling"):
+                at = start + sibling.offset
+                content[at : at + 4] = die.offset.to_bytes(4, "little")
+    path.write_bytes(content)
+    functions, problems = scan(path)
+    assert functions["axpy"]["pattern"]["label"] == "map_reduce"
+    assert ["cannot be read in full" in problem["message"] for problem in problems] == [True]
 
 
 def test_a_full_rebuild_is_one_job_for_each_object_and_an_open_files_first():

@@ -52,6 +52,21 @@ class Subprogram:
     die: Any
 
 
+def _guard_siblings(unit: Any) -> None:
+    """pyelftools follows a damaged `DW_AT_sibling` backwards for ever, in its own walks too."""
+    unguarded = unit.iter_DIE_children
+
+    def children(parent: Any) -> Iterator[Any]:
+        last = parent.offset
+        for child in unguarded(parent):
+            if child.offset <= last:
+                raise ValueError("an entry's sibling lies before it")
+            last = child.offset
+            yield child
+
+    unit.iter_DIE_children = children
+
+
 class DebugInfo:
     """Reads the line rows and subprograms at once, and the inside of a subprogram on demand."""
 
@@ -76,6 +91,7 @@ class DebugInfo:
         """What was read before an exception stays."""
         units = list(self._info.iter_CUs())
         for unit in units:
+            _guard_siblings(unit)
             program = self._info.line_program_for_CU(unit)
             if program is not None:
                 directory = inherited(unit.get_top_DIE(), "DW_AT_comp_dir") or b""
