@@ -41,6 +41,7 @@ from lsp_server.normalize.loopnest.statements import (
     loops_in,
 )
 from lsp_server.normalize.loopnest.structure import structure
+from lsp_server.normalize.normalise import generality
 
 _RECURSION_LIMIT = 100_000  # values nest as deep as a function's longest chain of operations
 _PROLOGUE = 12
@@ -82,8 +83,9 @@ class Builtin:
             flat = self._results(reading)
         if flat is results:
             return results
-        # A kernel that is inlined in several places is known by the first.
-        by_source = {result.function.source: result for result in reversed(flat)}
+        # A kernel may be inlined in several places.
+        ranked = sorted(flat[:0:-1], key=generality)
+        by_source = {result.function.source: result for result in (*ranked, flat[0])}
         return [
             replace(by_source.get(result.function.source, result), compiled=result.compiled)
             for result in results

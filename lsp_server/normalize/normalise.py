@@ -21,6 +21,7 @@ def normalise_program(
 ) -> Iterator[Normalised | Refused]:
     """`skip` holds the first symbols of functions that have crashed or hung a worker."""
     seen = {_identity(function) for function in program.functions}
+    kernels: dict[tuple[object, ...], Normalised] = {}
     for function in program.functions:
         if function.symbols[0] in skip:
             yield Refused(function, "analysing it ran past the limit on time or memory")
@@ -33,9 +34,20 @@ def normalise_program(
         if not (is_body and isinstance(own, Normalised) and not own.facts.loops):
             yield own
         for kernel in results[1:]:
-            if _identity(kernel.function) not in seen:
-                seen.add(_identity(kernel.function))
-                yield kernel
+            if isinstance(kernel, Normalised) and (key := _identity(kernel.function)) not in seen:
+                kernels[key] = max(kernels.get(key, kernel), kernel, key=generality)
+    yield from kernels.values()
+
+
+def generality(kernel: Normalised) -> tuple[int, int, int]:
+    """Each inlined copy of a kernel is specialised for its call. The least so has the most left."""
+    loops = list(kernel.facts.all_loops())
+    accesses = [access for loop in loops for access in loop.accesses if access.moves_data]
+    return (
+        len({loop.position.line if loop.position else loop.id for loop in loops}),
+        -len(loops),
+        len({access.position for access in accesses if access.stride == "strided"}),
+    )
 
 
 def _attempt(decompiler: Decompiler, function: Function) -> Sequence[Normalised | Refused]:

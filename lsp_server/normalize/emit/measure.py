@@ -12,6 +12,7 @@ from lsp_server.normalize.facts import Access, Callee, Facts, LoopFacts, Scalar,
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
+from lsp_server.normalize.loopnest.merges import paths
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.reductions import only_reloaded, reductions, roles
 from lsp_server.normalize.loopnest.statements import (
@@ -224,9 +225,14 @@ class _Measurer:
         # An element of an array that an inner loop runs through costs no traffic of its own.
         swept = {base for inner in loops_in(loop.body) for base in self._swept(inner)}
         moving = [event for event in moving if swept.isdisjoint(self._arrays(event.address))]
+        # Nor does the one at which a search stopped, which some builds reach within the search.
+        searches = sum(x.bit for x in loops_in(loop.body) if x.early_exit or not x.counted)
+        moving = [s for s in moving if not (searches and _follows(s.address, searches))]
+        # Nor does a field of what a callee has just returned.
+        moving = [s for s in moving if not _is_returned(s.address, loop)]
         # Nor does the best element so far, which the optimiser keeps in a register.
         best = {c.variable for c in loop.carried if _is_position(c, loop)}
-        moving = [s for s in moving if isinstance(s, Store) or best.isdisjoint(atoms(s.address))]
+        moved = {s for s in moving if isinstance(s, Store) or best.isdisjoint(atoms(s.address))}
         accesses: dict[tuple[Node, bool], Access] = {}
         for event in events:
             write = isinstance(event, Store)
@@ -240,7 +246,7 @@ class _Measurer:
                 position=self.context.position(event.site),
                 conditional=event in tested or (isinstance(event, Store) and event.conditional),
                 atomic=isinstance(event, Store) and event.atomic,
-                moves_data=event in moving,
+                moves_data=event in moved,
                 promoted=event.address in homes,
                 accumulates=isinstance(event, Store) and _accumulates(event),
                 steers=not write and not event.address.loops and event.address in self._steering,
@@ -251,6 +257,7 @@ class _Measurer:
                     size=max(earlier.size, access.size),
                     conditional=earlier.conditional and access.conditional,
                     atomic=earlier.atomic and access.atomic,
+                    moves_data=earlier.moves_data or access.moves_data,
                     accumulates=earlier.accumulates and access.accumulates,
                 )
             accesses[event.address, write] = access
@@ -271,15 +278,16 @@ class _Measurer:
 
     def _first_choice(self, address: Node, parts: list[Node], loop: Loop) -> Node | None:
         """A choice of places that move alike, as in `a[c ? i : i + 1]`, moves as they do."""
-        table = {}
-        for part in parts:
-            arms = self._assigned.get(part) or (part.args[1:] if part.op == "select" else ())
-            split = [self.context.values.split(arm, loop.index) for arm in arms]
-            if len({step for step, _ in split}) != 1 or any(r.loops & loop.bit for _, r in split):
-                return None
-            table[part] = arms[0]
-        steady = self.context.values.substitute(address, table)
-        return steady if steady.loops & loop.bit else None
+        values = self.context.values
+        if any(part.op not in ("select", "join") for part in parts):
+            return None
+        # A path on which the optimiser knew the index has a fixed place.
+        places = [x for x in paths(address, loop, self._assigned, values) if x.loops & loop.bit]
+        split = [values.split(place, loop.index) for place in places]
+        steps = {frozenset((step, values.scale(step, -1))) for step, _ in split}
+        return (
+            places[0] if len(steps) == 1 and not any(r.loops & loop.bit for _, r in split) else None
+        )
 
     def _swept(self, loop: Loop) -> set[Base]:
         addresses = [node.args[0] for node in self.loads[loop]]
@@ -313,7 +321,7 @@ class _Measurer:
         if stride.terms or step > _MAX_UNIT_STRIDE:
             return "strided"
         # To test a flag in a word, the optimiser reads only its byte.
-        element = 8 if access.size == 1 else max(access.size, 4)
+        element = 8 if access.size <= 2 else max(access.size, 4)
         touched = {
             (offset + byte) % step for offset, size in covered.items() for byte in range(size)
         }
@@ -336,6 +344,17 @@ class _Measurer:
             for call in own
             if isinstance(call, Call)
         )
+
+
+def _is_returned(address: Node, loop: Loop) -> bool:
+    parts = atoms(address)
+    return len(parts) == 1 and parts[0].op == "result" and bool(address.loops & loop.bit)
+
+
+def _follows(address: Node, loops: int) -> bool:
+    """Whether it is where one of these loops stopped."""
+    parts = walk([address], lambda node: node.op != "after")
+    return any(node.op == "after" and node.data[0] & loops for node in parts)
 
 
 def _is_position(carried: Carried, loop: Loop) -> bool:

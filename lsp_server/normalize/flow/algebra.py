@@ -151,6 +151,7 @@ class Algebra(Values):
     def as_float(self, value: Node, size: int) -> Node:
         if value.terms:
             return value
+        size = min(size, 8)
         bits = (value.constant % (1 << 8 * size)).to_bytes(size, "little")
         number = struct.unpack({2: "<e", 4: "<f"}.get(size, "<d"), bits.ljust(2, b"\0"))[0]
         return self.node("real", (), f"{number:.6g}")
@@ -202,9 +203,21 @@ class Algebra(Values):
                 return self.select(self.negate(condition), other, taken)
             if idiom := self._idiom(outcomes, size, condition.args, taken, other):
                 return idiom
+            if guarded := self._guarded_idiom(condition, taken, other):
+                return guarded
         if is_condition(taken) and other is self.zero:
             return self._bitwise("and", condition, taken)
         return self.node("select", (condition, taken, other))
+
+    def _guarded_idiom(self, condition: Node, taken: Node, other: Node) -> Node | None:
+        """`x < m && ok ? x : m` is `ok ? min(x, m) : m`, whichever test comes first."""
+        for inner, kept in ((taken, other), (other, taken)):
+            if inner.op == "select" and kept in inner.args[1:] and kept in condition.args:
+                test, *arms = inner.args
+                if {*arms} == {*condition.args} and condition.data[0] != EQUAL:
+                    pairs = [(arm, kept) if inner is taken else (kept, arm) for arm in arms]
+                    return self.select(test, *(self.select(condition, *pair) for pair in pairs))
+        return None
 
     def _idiom(
         self, outcomes: int, size: int, compared: tuple[Node, ...], taken: Node, other: Node

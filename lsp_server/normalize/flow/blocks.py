@@ -86,6 +86,8 @@ class Block:
     """For inlined code: the call, in the function's own code, that it stands for."""
     leaves_frame: bool = False
     """An inlined callee has just returned."""
+    spares: frozenset[int] = frozenset()
+    """For a call: the result registers that the callee can be seen to leave alone."""
     enters: str | None = None
     """The symbol of the callee that is inlined after it."""
     shortcut: bool = False

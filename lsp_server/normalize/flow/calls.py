@@ -12,6 +12,7 @@ from lsp_server.normalize.loopnest.statements import Call, Site
 
 _LEAVES_ARGUMENTS = ("reads", "memory")
 _READS_ANY = ("io", "mpi", "blas", "writes", "container", "stop")
+_ACCUMULATING = ("fadd", "fmax", "fmin")
 _MAX_STACK_ARGUMENTS = 32
 _MAX_EXPONENT = 16
 _MAX_AGGREGATE_CELLS = 64
@@ -23,10 +24,10 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     known = known_callee(symbol) if symbol else None
     written = {register for _, instruction in block.code for register, _ in instruction.writes}
     integers = _arguments(machine, convention.arguments, written, known.integers if known else None)
-    if values.fortran:
-        # It seldom passes a number in a register, and then sets it for that alone.
-        spare = set(convention.float_arguments)
-        written -= spare if values.optimised else spare & _read_again(block)
+    if not values.optimised:  # an argument is set for that alone
+        written -= set(convention.float_arguments) & _read_again(block)
+    elif values.fortran:  # it seldom passes a number in a register
+        written -= set(convention.float_arguments)
     floats = _arguments(
         machine, convention.float_arguments, written, known.floats if known else None
     )
@@ -49,10 +50,11 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     local = [value for value in passed if value.terms in machine.frames]
     machine.touches += [((value.terms, value.constant), "pass") for value in local]
     copies = known is not None and known.effect == "copy"
-    shown = [value if copies else _referent(machine, value) for value in integers] + floats
+    spilled = _spilled(machine) if values.optimised else set()
+    shown = [value if copies else _referent(machine, value) for value in integers]
+    shown += [value for value in floats if value not in spilled or value.op not in _ACCUMULATING]
     unshown = []
     if not known or known.effect in _READS_ANY:
-        spilled = _spilled(machine) if values.optimised else set()
         given = [value for value in passed[len(unset) :] if value not in spilled]
         unshown = [_referent(machine, value) for value in given]
         unread = written - _read_again(block)
@@ -65,7 +67,8 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     target = values.image.function_at.get(block.callee or 0)
     for register, result in zip(registers, results, strict=True):
         # gcc keeps values in any register that it can see a local callee leave alone.
-        if register in (registers[0], registers[2]) or target is None:
+        is_first = register in (registers[0], registers[2])
+        if target is None or (is_first and register not in block.spares):
             state[register] = result
     if target is None and convention.arguments[0] != registers[0]:
         state[convention.arguments[0]] = values.zero

@@ -6,6 +6,7 @@ from copy import copy
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
 
 _MAX_COPIED = 300
+_MAX_SCAN_BLOCKS = 3
 
 Line = tuple[int, int, int, int]
 """How deep in inlined code it is, which inlined body that is, and its number and column there."""
@@ -26,6 +27,9 @@ def analyse(
     while budget > 0 and (copied := _remove_side_entry(back_edges, spans, rank, budget)):
         budget -= copied
         _, back_edges, spans = _search(entry, rank)
+    scans = [_separate_scan(header, sources, spans) for header, sources in back_edges.items()]
+    if any(scans):
+        _, back_edges, spans = _search(entry, rank)
     ends = {header: _isolate(header, sources) for header, sources in back_edges.items()}
     while True:
         graph = _with_cycles(entry, exit_block, ends, rank)
@@ -36,6 +40,39 @@ def analyse(
             assert cycle.parent is not None
             del ends[cycle.header]
             cycle.latch.successors, cycle.latch.shortcut = [cycle.parent.latch], True
+
+
+def _separate_scan(header: Block, sources: list[Block], spans: dict[Block, list[int]]) -> bool:
+    """A loop that starts with `while (a[i] < x) i++` shares its header with that one.
+
+    The inner one shows as a short way round from which the outer one cannot be left.
+    """
+    if not sources[1:]:
+        return False
+    whole, _ = _members(header, sources, spans)
+    for source in sources:
+        scan, side_entries = _members(header, [source], spans)
+        ways_on = {s for block in scan for s in block.successors} - scan
+        plain = len(scan) <= _MAX_SCAN_BLOCKS and not any(map(_writes_array, scan))
+        plain = plain and _length(scan) <= 2 * _length(whole - scan)
+        alone = not side_entries and not any(s in scan for s in sources if s is not source)
+        if plain and alone and ways_on and ways_on <= whole:
+            outer = Block(successors=[header], anchor=header.anchor)
+            for block in header.predecessors:
+                if block is not source:
+                    block.successors = [outer if s is header else s for s in block.successors]
+            return True
+    return False
+
+
+def _writes_array(block: Block) -> bool:
+    """A variable's address is a register and a constant."""
+    addresses = [a for _, i in block.code if i.flow != "call" for a, _, _ in i.stores]
+    return any(a[0] != "add" or (a[1][0], a[2][0]) != ("reg", "int") for a in addresses)
+
+
+def _length(blocks: set[Block]) -> int:
+    return sum(len(block.code) for block in blocks)
 
 
 def _split_loops(cycles: list[Cycle], line: Callable[[Block], Line | None]) -> list[Cycle]:

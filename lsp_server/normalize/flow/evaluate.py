@@ -37,7 +37,7 @@ class Evaluator:
         """The cell of each value that a callee may have left, and of a register's saved copy."""
         self.state: State = {}
         self.recent: dict[Node, Node] = {}
-        """What this block has stored outside cells."""
+        """What was stored outside cells, earlier in this iteration."""
         self.statements: list[Statement] = []
         self.touches: list[Touch] = []
         self.address = 0

@@ -11,8 +11,8 @@ from lsp_server.binary.image import Range
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
 from lsp_server.normalize.flow.calls import execute_call
-from lsp_server.normalize.flow.cycles import common_dominator
 from lsp_server.normalize.flow.evaluate import Evaluator, Key, State
+from lsp_server.normalize.flow.gates import Gate, gate_of
 from lsp_server.normalize.flow.liveness import Touch
 from lsp_server.normalize.flow.routines import TooLargeError
 from lsp_server.normalize.flow.values import Node, walk
@@ -21,13 +21,10 @@ from lsp_server.normalize.lift.architectures import Convention
 from lsp_server.normalize.lift.instruction import DISCARD, FLAGS, Instruction
 from lsp_server.normalize.loopnest.statements import Call, Carried, Opaque, Site, Statement
 
-_MAX_GATED = 7
 _MAX_PASSES = 24
+_MAX_RECENT = 64
 _MAX_TRACED = 40
 _NO_CODE = [(0, Instruction(0, ""))]
-
-Gate = int | tuple[Block, "Gate", "Gate"]
-"""Which predecessor was taken: its index, or a branch and the answer for each of its sides."""
 
 
 @dataclass
@@ -75,6 +72,7 @@ class _Executor:
             for cycle in graph.cycles
         }
         self.gates: dict[Block, Gate | None] = {}
+        self._recent: dict[Block, dict[Node, Node]] = {}
         self.trace = Trace()
         self.grew = False
 
@@ -197,8 +195,7 @@ class _Executor:
             if merged.keys() != other.keys():
                 differing.update({key: None for key in merged if key not in other})
         if block not in self.gates:
-            few = len(states) <= _MAX_GATED and not any(p.shortcut for p in block.predecessors)
-            self.gates[block] = _gate(block, list(range(len(states)))) if few else None
+            self.gates[block] = gate_of(block)
         for key in differing:
             found = [state.get(key) for state in states]
             if type(key) is tuple and key[0] in self.machine.frames:
@@ -240,9 +237,7 @@ class _Executor:
         machine.state, machine.anchor = state, block.anchor
         machine.statements = self.trace.statements[block] = []
         machine.touches = self.trace.touches[block] = []
-        before = block.predecessors
-        if len(before) != 1 or before[0].successors[1:] or before[0].order != block.order - 1:
-            machine.recent = {}
+        machine.recent = self._recent[block] = self._stored_before(block)
         value = machine.value
         for address, instruction in block.code:
             machine.address = values.address = address
@@ -263,6 +258,17 @@ class _Executor:
             for key in [k for k in state if type(k) is tuple and k[0] == top.terms]:
                 if key[1] < top.constant:
                     del state[key]
+
+    def _stored_before(self, block: Block) -> dict[Node, Node]:
+        """What every path to it has stored since it last entered or left a loop."""
+        before = block.predecessors
+        if not before or any(b.loop is not block.loop or b.order >= block.order for b in before):
+            return {}
+        stored = self._recent[before[0]]
+        if not stored or len(stored) > _MAX_RECENT:
+            return {}
+        others = [self._recent[source] for source in before[1:]]
+        return {a: v for a, v in stored.items() if all(other.get(a) is v for other in others)}
 
     def _side_effects(self, block: Block, instruction: Instruction) -> None:
         machine, target = self.machine, instruction.target
@@ -291,26 +297,3 @@ def _is_second_sum(variable: Node, following: Node) -> bool:
     """Whether a register's second lane may be built on what the register held."""
     parts = walk([following.args[1]] if following.op == "pair" else [], lambda n: n.op != "load")
     return any(part is variable or part.op in ("join", "exit") for part in parts)
-
-
-def _gate(join: Block, indices: list[int]) -> Gate | None:
-    """Explains a merge by the branches above it, so that it can be written as `c ? a : b`."""
-    if len(indices) == 1:
-        return indices[0]
-    sources = [join.predecessors[index] for index in indices]
-    branch = common_dominator(sources)
-    if branch.ending != "branch" or branch.loop is not join.loop:
-        return None
-    sides = []
-    for successor in branch.successors:
-        if successor is join:
-            side = [i for i in indices if join.predecessors[i] is branch]
-        elif successor.predecessors == [branch]:
-            side = [i for i in indices if successor.dominates(join.predecessors[i])]
-        else:
-            return None
-        sides.append(side)
-    if not all(sides) or sorted(sides[0] + sides[1]) != indices:
-        return None
-    taken, other = (_gate(join, side) for side in sides)
-    return None if taken is None or other is None else (branch, taken, other)

@@ -137,6 +137,7 @@ class Induction:
         }
         starts = {carried.variable: carried.initial for carried in group}
         twice = self._runs_twice(cycle, nexts)
+        count.at_most_twice = not twice and self._ends_by_second(cycle, nexts)
         fixed = {
             c: values.subtract(following, c.initial)
             for c, following in nexts.items()
@@ -207,6 +208,23 @@ class Induction:
                 if outcomes == [stays, self.values.negate(stays)]:
                     return True
         return False
+
+    def _ends_by_second(self, cycle: Cycle, nexts: dict[Carried, Node]) -> bool:
+        """The same, where the first iteration may be skipped or each path has its own test."""
+        second = {c.variable: n for c, n in nexts.items() if not n.terms}
+        second |= {c.variable: c.next for c in self.trace.carried[cycle] if not c.next.terms}
+        reached = [cycle.header]
+        for block in reached if second else ():
+            successors = [s for s in block.successors if cycle.holds(s)]
+            if block.ending == "branch" and block.loop is cycle:
+                condition = self.resolve(self.trace.conditions[block])
+                outcome = self.values.substitute(condition, dict(second), cycle.bit)
+                if not outcome.terms:
+                    successors = [
+                        s for s in successors if s is block.successors[not outcome.constant]
+                    ]
+            reached += [successor for successor in successors if successor not in reached]
+        return bool(second) and cycle.latch not in reached
 
     def _choices(self, value: Node) -> set[Node]:
         """The values that a merge, or a merge of merges, can have."""

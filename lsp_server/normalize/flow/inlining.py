@@ -30,6 +30,7 @@ class Inliner:
         """`flatten` unrolls a routine's loops, if they are all short."""
         self.routines = routines
         self._flatten = flatten
+        self._optimised = optimised
         self._max_helper = _MAX_OPTIMISED_HELPER if optimised else _MAX_HELPER
         self._plain_size: dict[int, int | None] = {}
         self._grown = 0
@@ -65,6 +66,8 @@ class Inliner:
             elif raw.ending == "call" and raw.returns:
                 block.successors = block.successors or [after]
                 self._inline(block, raw, stack)
+                if self._optimised and block.callee:
+                    block.spares = self.routines.spared_by(block.callee)
         return copies[routine.symbol.address]
 
     def _inline(self, block: Block, raw: RawBlock, stack: tuple[Symbol, ...]) -> None:

@@ -29,6 +29,7 @@ class Routines:
         self._decoder = decoder_for(image.architecture)
         self.convention = self._decoder.convention
         self._decoded: dict[int, Routine | None] = {}
+        self._spared: dict[int, frozenset[int]] = {}
         self._kept = 0
         self._cold = {s.name.partition(".cold")[0]: s for s in image.functions if is_cold(s.name)}
 
@@ -52,6 +53,19 @@ class Routines:
             return None
         symbol = self.image.function_at.get(self.image.stubs.get(address, address))
         return self.at(address) if symbol and symbol.size <= limit else None
+
+    def spared_by(self, address: int) -> frozenset[int]:
+        """The result registers that neither a routine nor its callees write."""
+        if address not in self._spared:
+            self._spared[address] = frozenset()
+            if routine := self.small(address, MAX_FUNCTION_BYTES):
+                code = [i for block in routine.blocks.values() for _, i in block.code]
+                spared = {self.convention.results[0], self.convention.float_results[0]}
+                spared -= {register for instruction in code for register, _ in instruction.writes}
+                for call in routine.calls:
+                    spared &= self.spared_by(call.callee) if spared and call.callee else set()
+                self._spared[address] = frozenset(() if any(i.opaque for i in code) else spared)
+        return self._spared[address]
 
     def trim(self) -> None:
         """Keeps memory flat over a large library. Call it between functions."""

@@ -7,7 +7,7 @@ does not show it. It is a guess, so only the C and the model's facts rest on it.
 from collections.abc import Collection, Iterable
 
 from lsp_server.normalize.flow.induction import Induction
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, atoms, walk
 
 _MAX_TRACED = 60
 _VARIABLES = ("changed", "phi", "join")
@@ -38,7 +38,17 @@ class _Guesser:
                 self._memo[node] = self.values.rebuild(node, self.value) if node.args else node
             elif (earlier := self._earlier(node)) and self._is_at_hand(earlier):
                 self._memo[node] = earlier
+            elif earlier and (home := self._home(node)):
+                self._memo[node] = self.values.load(home, 8)
+            elif earlier and not earlier.loops:
+                self._memo[node] = self.values.node("changed", (), earlier.id)
         return self._memo[node]
+
+    def _home(self, node: Node) -> Node | None:
+        """The address of what a callee may have left outside the frame."""
+        cell = self.induction.cell_of(node) if node in self.induction.changes else None
+        home = self.values.polynomial(*cell) if isinstance(cell, tuple) else None
+        return home if home and all(atom.op != "stack" for atom in atoms(home)) else None
 
     def _earlier(self, node: Node) -> Node | None:
         if node.op == "join":

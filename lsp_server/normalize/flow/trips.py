@@ -22,6 +22,8 @@ class Count:
     last: Node | None = None
     """The index at which the tests leave the loop."""
     trips: Node | None = None
+    at_most_twice: bool = False
+    """Its tests leave it in the second iteration, though it may have no counter."""
 
 
 @dataclass

@@ -15,6 +15,7 @@ from lsp_server.normalize.flow.trips import Count
 # Just past what gcc unrolls at -O3: 16 iterations after the first, and 200 operations in all.
 _MAX_TRIPS = 17
 _MAX_OPERATIONS = 240
+_FEW_TRIPS = 2  # gcc unrolls these even around other loops
 _MAX_ADDED_INSTRUCTIONS = 30_000
 
 
@@ -22,12 +23,19 @@ def short_loops(loops: Iterable[LoopFacts]) -> set[int]:
     """The ids of those to unroll. The measure of size is the same in every build."""
     chosen: set[int] = set()
 
+    longest: dict[tuple[int, ...], int] = {(): 1}
+
     def operations(loop: LoopFacts) -> float:
-        work = loop.work
-        total = sum(map(operations, loop.children)) + sum(a.moves_data for a in loop.accesses)
-        total += work.flops + work.bit_operations + work.math_calls + len(loop.calls)
         trips = loop.fixed_trips
+        if not trips and loop.trips is not None and all(f in longest for f, _ in loop.trips):
+            # A triangle's length is fixed once the loop around it is unrolled, and may then be 0.
+            trips = max(sum(max(c * longest[f], 0) if f else c for f, c in loop.trips), 1)
+        if trips:
+            longest[loop.id,] = trips - 1
+        total = sum(map(operations, loop.children)) + _own_operations(loop)
         if trips is None or trips > _MAX_TRIPS or trips * total > _MAX_OPERATIONS:
+            if trips and trips <= _FEW_TRIPS and _size(loop) <= _MAX_OPERATIONS:
+                chosen.add(loop.id)
             return _MAX_OPERATIONS + 1
         chosen.add(loop.id)
         return trips * max(total, 1)
@@ -37,19 +45,31 @@ def short_loops(loops: Iterable[LoopFacts]) -> set[int]:
     return chosen
 
 
+def _own_operations(loop: LoopFacts) -> int:
+    work, accesses = loop.work, sum(access.moves_data for access in loop.accesses)
+    return accesses + work.flops + work.bit_operations + work.math_calls + len(loop.calls)
+
+
+def _size(loop: LoopFacts) -> int:
+    return sum(map(_own_operations, loop.nest()))
+
+
 def unroll(graph: Graph, counts: Mapping[Cycle, Count], chosen: set[int]) -> bool:
     """Changes the graph's edges, so that it must be analysed again. Returns whether it did."""
     members = {cycle: list(cycle.blocks) for cycle in graph.cycles}
     budget = _MAX_ADDED_INSTRUCTIONS
     for cycle in graph.cycles:
         count, blocks = counts[cycle], members[cycle]
-        last = count.last
-        if count.index.id not in chosen or cycle.irreducible or last is None or last.terms:
+        if count.index.id in chosen and count.last and not count.last.terms:
+            last, tests = count.last.constant, count.tests
+        elif count.at_most_twice:
+            last, tests = 1, []
+        else:
             continue
-        size = last.constant * sum(len(block.code) for block in blocks)
-        if 0 <= last.constant <= _MAX_TRIPS and size < budget:
+        size = last * sum(len(block.code) for block in blocks)
+        if 0 <= last <= _MAX_TRIPS and size < budget and not cycle.irreducible:
             budget -= size + 1
-            added = _repeat(cycle, blocks, count.tests, last.constant)
+            added = _repeat(cycle, blocks, tests, last)
             outer = cycle.parent
             while outer:
                 members[outer] += added

@@ -1,5 +1,7 @@
 """Variables that live across iterations and are memory in disguise, and the reverse."""
 
+from functools import partial
+
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
@@ -13,6 +15,7 @@ from lsp_server.normalize.loopnest.statements import (
     Store,
     accumulates,
     bodies,
+    duplicate,
     each,
     loops_in,
     replace,
@@ -108,6 +111,59 @@ def promote_stores(body: list[Statement], context: Context) -> None:
     forward_stores(body, context)
 
 
+def promote_sums(body: list[Statement], context: Context) -> bool:
+    """Does the same where several statements add to one element. Returns whether it did."""
+    values, promoted = context.values, []
+
+    def change(loop: Statement) -> list[Statement] | None:
+        if not isinstance(loop, Loop):
+            return None
+        varying = sum(nested.bit for nested in loops_in([loop]))
+        groups: dict[Node, list[Store]] = {}
+        for store in each(loop.body):
+            if isinstance(store, Store) and not (store.promoted or store.address.loops & varying):
+                groups.setdefault(store.address, []).append(store)
+        sunk: list[Statement] = []
+        for address, stores in groups.items():
+            old = values.load(address, stores[0].size)
+            if any(c.home is address for c in loop.carried) or any(s.atomic for s in stores):
+                continue
+            variable = values.node("phi", (), (loop.index, address), loop.mask | address.loops)
+            trial = duplicate(loop.body)
+            rewrite(trial, partial(values.substitute, table={values.load(address, 8): old}))
+            following = _follow(trial, address, old, variable, context)
+            sources = {c.variable: [c.initial, c.next] for x in loops_in(trial) for c in x.carried}
+            if accumulates(variable, following, sources.get):
+                loop.body = trial
+                loop.carried.append(Carried(variable, old, following, home=address))
+                _stand_in(loop, old, variable, context)
+                final = values.after(loop.bit, variable, variable.loops & ~loop.bit)
+                sunk.append(Store(stores[-1].site, address, final, stores[-1].size))
+        promoted.extend(sunk)
+        return [loop, *sunk]
+
+    replace(body, change)
+    return bool(promoted)
+
+
+def _follow(body: list[Statement], home: Node, old: Node, value: Node, context: Context) -> Node:
+    """What `home` holds after these statements, whose stores to it are marked as promoted."""
+    values, last = context.values, None
+    for statement in body:
+        if isinstance(statement, Store) and statement.address is home and not statement.promoted:
+            # Within a block, a store's value was handed on to the next load.
+            table = {old: value} | ({last: value} if last else {})
+            value, statement.promoted = values.substitute(statement.value, table), True
+            last = statement.value
+        elif isinstance(statement, If):
+            arms = [_follow(arm, home, old, value, context) for arm in bodies(statement)]
+            value = values.select(statement.condition, *arms)
+        elif isinstance(statement, Loop):
+            for carried in statement.carried:
+                carried.initial = values.substitute(carried.initial, {old: value})
+    return value
+
+
 def forward_stores(body: list[Statement], context: Context) -> None:
     for statements in [body, *(inner for statement in each(body) for inner in bodies(statement))]:
         for number, loop in enumerate(statements):
@@ -168,7 +224,7 @@ def _variable_for(
         following = values.select(condition, *((following, old) if taken else (old, following)))
     if old not in set(walk([stores[0].value, *(condition for condition, _ in conditions)])):
         return None
-    variable = values.node("phi", (), (loop.index, address), loop.bit | address.loops)
+    variable = values.node("phi", (), (loop.index, address), loop.mask | address.loops)
     loop.carried.append(carried := Carried(variable, old, following))
     _stand_in(loop, old, variable, context)
     return carried

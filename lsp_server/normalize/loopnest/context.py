@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lsp_server.binary.program import Variable
 from lsp_server.normalize.flow.algebra import Algebra
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.values import Node, atoms
 from lsp_server.normalize.loopnest.places import Places
 
 _POINTER_RANK = {
@@ -34,6 +34,8 @@ class Context:
         """Arrays that some address was only guessed to be in: it may be in the next one."""
         self.steady: dict[Node, Node] = {}
         """What values would be if no callee changed them."""
+        self.dropped: set[Node] = set()
+        """The indices of the loops that were dropped as copies."""
         self._shapes: dict[Node, int] = {}
         self._bases: dict[Node, Base] = {}
 
@@ -57,6 +59,8 @@ class Context:
             if (atom := values.nodes[factors[0]]).op in _POINTER_RANK
             if atom.op != "load" or atom.data == 8
         ]
+        # An automatic array starts at the stack pointer, shifted right and back to align it.
+        candidates = [atom for atom in address.args if _is_aligned_stack(atom)][:1] or candidates
         root = min(candidates, key=_pointer_rank, default=values.origin)
         absolute = values.image.segment_at(typical(address)) if not candidates else None
         if root is values.stack or (root is values.origin and (candidates or absolute)):
@@ -127,8 +131,12 @@ class Context:
         return shape
 
 
+def _is_aligned_stack(atom: Node) -> bool:
+    return atom.op == "shr" and [part.op for part in atoms(atom.args[0])] == ["stack"]
+
+
 def _pointer_rank(atom: Node) -> tuple[int, bool, int]:
-    return _POINTER_RANK[atom.op], bool(atom.loops), atom.id
+    return _POINTER_RANK.get(atom.op, 0), bool(atom.loops), atom.id
 
 
 def typical(address: Node, root: Node | None = None) -> int:

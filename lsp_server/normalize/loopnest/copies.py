@@ -4,6 +4,7 @@ Copies share a source position. Without debug information they share their array
 """
 
 from collections.abc import Hashable
+from functools import partial
 
 from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
@@ -11,6 +12,7 @@ from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.extents import lies_within
 from lsp_server.normalize.loopnest.loop_lines import find_line
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
     Call,
@@ -20,6 +22,7 @@ from lsp_server.normalize.loopnest.statements import (
     Read,
     Statement,
     Store,
+    accumulates,
     assignments,
     bodies,
     each,
@@ -38,6 +41,24 @@ def merge_copies(body: list[Statement], context: Context) -> None:
     merger.settle(body)
     if merger.dropped:
         _start_afresh(body, merger.dropped, context)
+    context.dropped |= merger.dropped
+
+
+def drop_repeats(body: list[Statement]) -> bool:
+    """Drops the loops that were copied with a part of the graph. Returns whether it did."""
+    before = loops_in(body)
+    if len({loop.site for loop in before}) == len(before):
+        return False
+    for level in [body, *(loop.body for loop in before)]:
+        loops = loops_in(level, into_loops=False)
+        firsts = {loop.site: loop for loop in reversed(loops)}
+        _drop(level, [loop for loop in loops if firsts[loop.site] is not loop])
+    return len(loops_in(body)) < len(before)
+
+
+def _drop(level: list[Statement], loops: list[Loop]) -> None:
+    if loops:
+        replace(level, lambda statement: [] if statement in loops else None, into_loops=False)
 
 
 def _start_afresh(body: list[Statement], dropped: set[Node], context: Context) -> None:
@@ -60,8 +81,17 @@ def _drop_continuations(loop: Loop, context: Context) -> None:
         if context.origin(child.site) == context.origin(loop.site)
         if child.trips and not counters.isdisjoint(walk([child.trips]))
     ]
-    if len(copies) < len(inner):
-        replace(loop.body, lambda statement: [] if statement in copies else None, into_loops=False)
+    if len(copies) == len(inner):
+        return
+    _drop(loop.body, copies)
+    for copy in copies:
+        context.dropped.add(copy.index)
+        known = {context.origin(x.site) for x in loops_in(loop.body)}
+        missing: list[Statement] = [
+            x for x in loops_in(copy.body, into_loops=False) if context.origin(x.site) not in known
+        ]
+        rewrite(missing, partial(context.values.substitute, table={copy.index: loop.index}))
+        loop.body += missing
 
 
 class _Merger:
@@ -71,8 +101,6 @@ class _Merger:
         self.renamed: dict[Node, Node] = {}
         self.dropped: set[Node] = set()
         """The indices of the copies."""
-        self.results: dict[Hashable, tuple[Loop, Carried]] = {}
-        """The reductions, by the operation that updates them."""
 
     def _key(self, statement: Statement) -> Hashable:
         context = self.context
@@ -161,9 +189,6 @@ class _Merger:
         dropped = {statement for group in groups.values() for statement in group[1:]}
         for loop in kept:
             loop.merged |= any(not isinstance(s, Read) for s in groups[loop][1:])
-            for carried in loop.carried:
-                if family(carried.next):
-                    self.results[self._update(carried.next)] = loop, carried
             if loop.factor > 1:
                 find_line(loop, body, parent, self.context)
             if loop.merged:
@@ -205,6 +230,8 @@ class _Merger:
                 return owner
             if same and self._spans_lines(loop) and self._spans_lines(same[0]):
                 return owner
+            if not same and self._is_beside(loop, owner):
+                continue
             # One statement can be several loops, which differ in what they produce.
             for twin in same or loops_in([owner]):
                 others = self._arrays(twin)
@@ -216,6 +243,16 @@ class _Merger:
                 if not (arrays or apart) and operators <= self._operators(twin) and alike_reduction:
                     return owner
         return None
+
+    def _is_beside(self, loop: Loop, other: Loop) -> bool:
+        """The optimiser may give two loops one store, but leaves each the line of its head."""
+        places = [self.context.position(x.site) for x in (loop, other)]
+        return (
+            not (loop.lanes or other.lanes or loop.library or other.library)
+            and not loops_in(other.body)
+            and all(x.counted and x.factor == 1 for x in (loop, other))
+            and len({place.line for place in places if place}) == 2
+        )
 
     def _around(self, loop: Loop, kept: list[Loop]) -> Loop | None:
         """A vector loop often has the line of a statement in its body."""
@@ -253,9 +290,15 @@ class _Merger:
             for own in twin.carried:
                 if self._update(own.next) == self._update(carried.next):
                     self.renamed[carried.variable] = own.variable
+        if twin is not owner or self._key(twin) == self._key(copy):
+            self._absorb_sums(twin, copy)
         if copy.factor > 1 or self.context.origin(copy.site) is None:
             return
         known = self._work(owner)
+        if twin.factor == 1 and not copy.library and self._key(twin) == self._key(copy):
+            present = self._work(copy)
+            for store in (s for s in twin.body if isinstance(s, Store)):
+                store.conditional |= self._key(store) not in present
         extra: list[Statement] = [
             statement
             for statement in each(copy.body, into_loops=False)
@@ -266,16 +309,33 @@ class _Merger:
         table = {copy.index: twin.index, **self.renamed}
         rewrite(extra, lambda value: self.values.substitute(value, table))
         twin.body += extra
+        for store in (s for s in extra if isinstance(s, Store) and not copy.library):
+            store.conditional = True
         for statement in each(extra):
             owners.setdefault(self._key(statement), []).append(owner)
 
+    def _absorb_sums(self, twin: Loop, copy: Loop) -> None:
+        """The optimiser may give a reduction a loop of its own."""
+        if not twin.carried and self.context.origin(copy.site):
+            table = {copy.index: twin.index}
+            for carried in (c for c in copy.carried if accumulates(c.variable, c.next)):
+                following = self.values.substitute(carried.next, table)
+                twin.carried.append(Carried(carried.variable, carried.initial, following))
+
     def settle(self, body: list[Statement]) -> None:
         """After a loop, its reduction and whatever its epilogues add to it are one value."""
-        if not self.results:
+        results = {
+            self._update(c.next): (loop, c)
+            for loop in reversed(loops_in(body))
+            for c in loop.carried
+            if family(c.next)
+        }
+        if not results:
             return
         values = self.values
+        live = sum(loop.bit for loop in loops_in(body))
         assigned = assignments(body)
-        by_variable = {c.variable: (loop, c) for loop, c in self.results.values()}
+        by_variable = {c.variable: (loop, c) for loop, c in results.values()}
         updates = {c.next for loop in loops_in(body) for c in loop.carried if _feeds(c.next, c)}
         memo: dict[Node, Node] = {}
 
@@ -293,13 +353,10 @@ class _Merger:
                 variable = self.renamed.get(node.args[0], node.args[0])
                 if variable in by_variable:
                     return final(*by_variable[variable])
-            if (
-                family(node)
-                and node not in updates
-                and (found := self.results.get(self._update(node)))
-            ):
+            if family(node) and node not in updates and (found := results.get(self._update(node))):
                 copied = (found[0].merged or found[0].factor > 1) and node.op != "sum"
-                if not node.loops & found[0].bit and (copied or _feeds(node, found[1])):
+                outside = not node.loops & live & ~(found[1].variable.loops & ~found[0].bit)
+                if outside and (copied or _feeds(node, found[1])):
                     return final(*found)
             arms = assigned.get(node) or (list(node.args[1:]) if node.op == "select" else [])
             arms = [visit(arm) for arm in arms]
@@ -324,12 +381,15 @@ class _Merger:
         for loop, carried in by_variable.values():
             if carried.initial is final(loop, carried):
                 carried.initial = _first_start(starts[carried], assigned, values.zero)
+        merges = assignments(body) if handed_on else {}
         # A vector of partial sums starts from zero, and the outer loop's sum is added after it.
         for outer in handed_on:
-            last = outer.next.args[0] if outer.next.op == "after" else None
-            inner = by_variable[last][1] if last in by_variable else None
-            if inner and inner.initial.op in ("int", "real"):
-                inner.initial = outer.variable
+            for last in choices(outer.next, merges):
+                if last.op == "after" and last.args[0] in by_variable:
+                    loop, inner = by_variable[last.args[0]]
+                    is_vector = last is outer.next or loop.factor > 1
+                    if is_vector and inner.initial.op in ("int", "real"):
+                        inner.initial = outer.variable
 
 
 _UNSURE = ("join", "select", "after", "phi")

@@ -72,6 +72,31 @@ def rejoin_nests(body: list[Statement], context: Context) -> bool:
     return changed or len(loops_in(body)) < count
 
 
+def fuse_statements(body: list[Statement], context: Context) -> bool:
+    """Gives a Fortran statement one loop, however many its temporaries and masks took."""
+    fused: list[Loop] = []
+
+    def fuse(level: list[Statement]) -> None:
+        firsts: dict[object, Loop] = {}
+        for loop in loops_in(level, into_loops=False):
+            origin = context.origin(loop.site)
+            first = firsts.setdefault(origin, loop) if origin and loop.counted else loop
+            if first is not loop and not is_move(first) and not is_move(loop):
+                rewrite([loop], partial(context.values.substitute, table={loop.index: first.index}))
+                first.body += loop.body
+                first.carried += loop.carried
+                fused.append(loop)
+        replace(level, lambda statement: [] if statement in fused else None, into_loops=False)
+        for loop in loops_in(level, into_loops=False):
+            fuse(loop.body)
+
+    def is_move(loop: Loop) -> bool:
+        return bool(loop.carried)
+
+    fuse(body)
+    return bool(fused)
+
+
 def _take_back(move: Loop, nest: Loop, level: list[Statement], context: Context) -> None:
     """The optimiser had split a call to memset or memcpy off the nest."""
     replace(level, lambda statement: [] if statement is move else None, into_loops=False)

@@ -32,13 +32,13 @@ def assume_steady(body: list[Statement], context: Context) -> bool:
     table = dict(context.steady)
     if context.values.fortran:
         table |= dict.fromkeys(_first_strides(body, context), context.values.one)
-    _replace_variables(body, table, context)
+    replace_variables(body, table, context)
     indexed = {k: v for loop in loops_in(body) for k, v in _by_index(loop, context).items()}
-    _replace_variables(body, indexed, context)
+    replace_variables(body, indexed, context)
     return bool(table or indexed)
 
 
-def _replace_variables(body: list[Statement], table: dict[Node, Node], context: Context) -> None:
+def replace_variables(body: list[Statement], table: dict[Node, Node], context: Context) -> None:
     if table:
         for loop in loops_in(body):
             loop.carried = [c for c in loop.carried if c.variable not in table]

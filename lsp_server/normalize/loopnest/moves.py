@@ -128,7 +128,7 @@ class _Mover:
                 self.values.substitute(v, table) for v in (store.address, store.value)
             )
             result: Statement = Store(store.site, address, value, store.size)
-        elif store.size < 4:
+        elif store.size < 4 and self.values.fortran:
             name = "memcpy" if store.value.op == "load" else "memset"
             result = Call(store.site, name, known_callee(name), [])
         else:

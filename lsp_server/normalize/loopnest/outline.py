@@ -7,24 +7,34 @@ own name. So do the loops and calls inside the C++ standard library's containers
 from copy import copy
 
 from lsp_server.binary.program import Function, Inline, is_system_file
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
+from lsp_server.normalize.flow.values import Node, atoms
 from lsp_server.normalize.library import is_algorithm, standard_callee
+from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
     Break,
     Call,
     If,
     Loop,
+    Read,
     Site,
     Statement,
+    Store,
     Switch,
     bodies,
     each,
+    loops_in,
+    rewrite,
 )
 
 
-def outline(body: list[Statement], function: Function) -> list[tuple[Inline, list[Statement]]]:
+def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[Statement]]]:
     """Changes `body`, and returns each kernel that it took out."""
+    function = context.function
     if not function.inlines:
         return []
+    for loop in reversed(loops_in(body)):
+        _find_owner(loop, function, context)
     marks = [s for s in each(body) if isinstance(s, Loop) or (isinstance(s, Call) and _shows(s))]
     kernels = []
     pending = list(function.inlines)
@@ -42,9 +52,59 @@ def outline(body: list[Statement], function: Function) -> list[tuple[Inline, lis
         known = standard_callee(inline.qualified_name) if standard else None
         call = Call(inside[0].site, inline.symbol or inline.name, known, [])
         taken = _take(body, inline, call, [call])
-        if not standard:
-            kernels.append((inline, taken))
+        _hide_results(body, taken, inline, context)
+        if standard:
+            continue
+        kernels.append((inline, taken))
     return kernels
+
+
+def _find_owner(loop: Loop, function: Function, context: Context) -> None:
+    """The test of a loop around a call may be the callee's last. Its other work gives it away."""
+    inlines = function.inlines
+    while inline := next((i for i in inlines if _covers(i, loop.site)), None):
+        own = each(loop.body)
+        work = [s for s in own if isinstance(s, Loop | Call) or _is_own_store(s, loop)]
+        sites = [s.site for s in own if isinstance(s, Break)] + [s.site for s in work]
+        sites += [Site(c.next.address) for c in loop.carried if c.next.op != "sum"]
+        free = [x for x in sites + [s.site for s in own] if not any(_covers(i, x) for i in inlines)]
+        if free and not all(_covers(inline, statement.site) for statement in work):
+            loop.site = free[0]
+            return
+        inlines = inline.children
+
+
+def _is_own_store(statement: Statement, loop: Loop) -> bool:
+    return isinstance(statement, Store) and bool(statement.address.loops & loop.bit)
+
+
+def _hide_results(
+    body: list[Statement], taken: list[Statement], inline: Inline, context: Context
+) -> None:
+    """What the callee computed from the results of its loops is only a result to its caller."""
+    values, bits = context.values, sum(loop.bit for loop in loops_in(taken))
+    memo: dict[Node, Node] = {}
+    tainted: set[Node] = set()
+
+    def visit(node: Node) -> Node:
+        if node not in memo and node.args:
+            if node.op == "after" and node.data[0] & bits:
+                tainted.add(node)
+                memo[node] = node
+                return node
+            memo[node] = values.rebuild(node, visit)
+            if not tainted.isdisjoint(node.args):
+                tainted.add(node)
+                if node.op in FLOAT_OPERATIONS and inline.covers(node.address):
+                    memo[node] = values.node("result", (), node.id, node.loops)
+        return memo.get(node, node)
+
+    if any(loop.carried for loop in loops_in(taken)):
+        rewrite(body, visit)
+
+
+def _is_element(read: Read) -> bool:
+    return any(atom.op == "index" for atom in atoms(read.address))
 
 
 def _shows(call: Call) -> bool:
@@ -90,6 +150,8 @@ def _take(
                 taken += _take(inner, inline, call, own)
             kept.append(statement)
             continue
+        if isinstance(statement, Read) and _is_standard(inline):  # of the call's argument
+            kept += [statement] if statement.address.loops and _is_element(statement) else []
         marks = each([statement], into_loops=False)
         if any(isinstance(s, Loop | Call) and _covers(inline, s.site) for s in marks):
             kept += unplaced

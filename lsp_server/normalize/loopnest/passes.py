@@ -4,6 +4,7 @@ from lsp_server.binary.program import Inline
 from lsp_server.normalize.loopnest import (
     carried,
     copies,
+    counters,
     extents,
     guesses,
     moves,
@@ -12,6 +13,7 @@ from lsp_server.normalize.loopnest import (
     reductions,
     reroll,
     runtime,
+    sums,
 )
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.epilogues import adopt_epilogues
@@ -31,7 +33,7 @@ def undo_optimiser(
         carried.restore_loads(body, context)
     if context.optimised:
         extents.correct_sites(body, context)
-    kernels = outline(body, context.function)
+    kernels = outline(body, context)
     runtime.expand_block_moves(body, context)
     spared = peeled.peeled_accesses(body, context) if context.optimised else set()
     runtime.remove_temporaries(body, context, spared)
@@ -54,15 +56,21 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         _prune(body, context)
     changes = [
         rolled,
+        not context.optimised and copies.drop_repeats(body),
         guesses.assume_steady(body, context),
+        counters.assume_counters(body, context),
         context.values.fortran and guesses.drop_counters(body, context),
         guesses.restore_recursion(body, context),
         runtime.fold_intrinsics(body, context),
         context.optimised and extents.rejoin_nests(body, context),
+        context.values.fortran and extents.fuse_statements(body, context),
         reroll.drop_remainders(body, context),
+        prune.remove_fixed_exits(body),
         prune.remove_dead_work(body, context),
         moves.separate_moves(body, context),
+        carried.promote_sums(body, context),
         reductions.mark_steppers(body),
+        sums.mark_sums(body, context),
     ]
     if any(changes):
         carried.forward_stores(body, context)
@@ -74,6 +82,6 @@ def _prune(body: list[Statement], context: Context) -> None:
         runtime.remove_temporaries(body, context, set())
     prune.remove_guards(body, context)
     carried.promote_stores(body, context)
-    prune.remove_unused(body)
+    prune.remove_unused(body, context)
     if context.optimised:
         prune.remove_idle_loops(body)

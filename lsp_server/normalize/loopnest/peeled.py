@@ -76,13 +76,18 @@ def _links(chain: list[If], context: Context) -> list[tuple[If, If]]:
 def roll_peeled(body: list[Statement], context: Context) -> bool:
     """Returns whether it found any. The other iterations are left, as copies of the new loop."""
     found = False
-    for level in [body, *(loop.body for loop in loops_in(body))]:
+    # In a loop without a counter, such a chain is jump threading.
+    for level in [body, *(loop.body for loop in loops_in(body) if not _is_threaded(loop))]:
         for chain in _chains(level, context):
             for first, second in reversed(_links(chain, context)):
                 if first in each(level, into_loops=False) and _roll(level, first, second, context):
                     found = True
                     break
     return found
+
+
+def _is_threaded(loop: Loop) -> bool:
+    return not loop.counted and loop.merged
 
 
 def _arm_with(test: If, inner: Statement) -> list[Statement] | None:

@@ -1,5 +1,7 @@
 """Removes the tests that only guard a loop, and whatever no longer has a use."""
 
+from functools import partial
+
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
@@ -80,12 +82,33 @@ def remove_idle_loops(body: list[Statement]) -> None:
     """The optimiser keeps a copy of an outer loop for when its inner one has no iterations."""
 
     def change(loop: Statement) -> list[Statement] | None:
-        idle = isinstance(loop, Loop) and loop.counted and not loop.carried
-        return (
-            [] if idle and all(isinstance(s, If | Break) for s in each(bodies(loop)[0])) else None
-        )
+        if not isinstance(loop, Loop) or not loop.counted or loop.carried:
+            return None
+        own = each(loop.body)
+        searches = loop.leaves_values and any(isinstance(s, Break) for s in own)
+        return None if searches or not all(isinstance(s, If | Break) for s in own) else []
 
     replace(body, change)
+
+
+def remove_fixed_exits(body: list[Statement]) -> bool:
+    """A test that cannot change guards a loop, and does not end it. Returns if there were any."""
+    found = False
+    for loop in loops_in(body):
+        varying = sum(inner.bit for inner in loops_in([loop]))
+        tests = [s for s in loop.body if isinstance(s, If) and not s.condition.loops & varying]
+        exits = [s for test in tests for arm in bodies(test) for s in arm if isinstance(s, Break)]
+        if exits and loop.counted:
+            found = True
+            replace(loop.body, partial(_without, exits), into_loops=False)
+            loop.body = [s for s in loop.body if s not in tests or any(bodies(s))]
+            if not any(isinstance(s, Break) for s in each(loop.body, into_loops=False)):
+                loop.early_exit = None
+    return found
+
+
+def _without(dropped: list[Break], statement: Statement) -> list[Statement] | None:
+    return [] if statement in dropped else None
 
 
 def remove_dead_work(body: list[Statement], context: Context) -> bool:
@@ -105,7 +128,7 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
     replace(body, change)
     if before == [len(loop.carried) for loop in loops_in(body)]:
         return False
-    remove_unused(body)
+    remove_unused(body, context)
     return True
 
 
@@ -116,21 +139,26 @@ def _is_dead(carried: Carried, context: Context) -> bool:
     return bool(found and found.kind != "aggregate") and not carried.used
 
 
-def remove_unused(body: list[Statement]) -> None:
+def remove_unused(body: list[Statement], context: Context) -> None:
     definitions: dict[Node, list[Node]] = {}
     roots: list[Node] = []
+    sums: list[Carried] = []
     for statement in each(body):
         if isinstance(statement, Assign):
             definitions.setdefault(statement.variable, []).append(statement.value)
         elif isinstance(statement, Loop):
             definitions.update({c.variable: [c.initial, c.next] for c in statement.carried})
             roots += [statement.trips] if statement.trips else []
-            # Its use may lie in a caller, or in an epilogue that was dropped.
-            roots += [c.variable for c in statement.carried if accumulates(c.variable, c.next)]
-            if not any(isinstance(s, Store | Call) for s in each(statement.body)):
-                roots += [c.variable for c in statement.carried if c.used]  # all that it is for
+            sums += statement.carried
+            # They are all that the loop is for, or an inlined kernel's results.
+            if context.function.inlined_into or not any(
+                isinstance(s, Store | Call) for s in each(statement.body)
+            ):
+                roots += [c.variable for c in statement.carried if c.used]
         elif not isinstance(statement, If | Switch) or _has_effect(statement):
             roots += operands(statement)
+    # A sum's use may lie in a caller, or in an epilogue that was dropped.
+    roots += [c.variable for c in sums if accumulates(c.variable, c.next, definitions.get)]
     used: set[Node] = set()
     while roots:
         found = [node for node in walk(roots, lambda n: n not in used) if node not in used]

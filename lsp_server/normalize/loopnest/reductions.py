@@ -35,6 +35,9 @@ def reductions(loop: Loop, *, optimised: bool) -> dict[Node, str]:
     # After `s += x; t = s`, a thread's `t` would be only its own part of the sum.
     kept = {use.cell for use in loop.uses if use.read_after}
     for carried in loop.carried:
+        if carried.operator:
+            found[carried.variable] = carried.operator
+            continue
         if not kept.isdisjoint(carried.twins):
             continue
         if carried.stepper or (hidden and _is_geometric(carried, loop)):
@@ -115,7 +118,7 @@ def mark_steppers(body: list[Statement]) -> bool:
 
 def _is_geometric(carried: Carried, loop: Loop) -> bool:
     others = [arg for arg in carried.next.args if arg is not carried.variable]
-    scales = carried.next.op == "fmul" or (carried.next.op == "sum" and not others)
+    scales = carried.next.op in ("fmul", "sum")
     return (
         scales
         and carried.variable in carried.next.args

@@ -96,12 +96,12 @@ def _is_remainder(loop: Loop) -> bool:
     """Whether its length is what a division by a constant leaves."""
     parts = walk([loop.trips] if loop.trips else [], lambda node: node.op != "load")
     rounds = any(node.op in ("mod", "and", "shr", "div") for node in parts)
-    return rounds and loop.factor == 1 and not loops_in(loop.body)
+    return rounds and loop.factor == 1 and not loop.library and not loops_in(loop.body)
 
 
 def _split_pair(store: Statement, context: Context) -> list[Statement] | None:
     """Neighbouring scalars that the compiler packed into one register."""
-    if not isinstance(store, Store) or store.size not in (16, 32):
+    if not isinstance(store, Store) or store.size not in (16, 32, 64):
         return None
     values = context.values
     lanes = store.value.args if store.value.op == "pair" else (store.value, store.value)
@@ -134,6 +134,8 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         if isinstance(s, Store | Read) and s.size >= narrow and s.size.bit_count() == 1
         if _tiles(s, own, loop, values)
     ]
+    if not _may_be_divided(loop) and not _all_tile(own, loop, values):
+        return False  # only neighbouring statements were packed
     element = span = loop.lane_bytes or 8
     if wide:
         stores = [s for s in wide if isinstance(s, Store)]
@@ -185,6 +187,29 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     _rescale(loop, factor, _scaler(loop, factor, values, []), values)
     loop.lane_bytes = element
     return True
+
+
+def _may_be_divided(loop: Loop) -> bool:
+    """Whether its length may be another's over a power of two."""
+    if loop.trips is None or not loop.trips.terms:
+        return True
+    if any(factors[1:] for factors, _ in loop.trips.terms):
+        return False
+    parts = walk([loop.trips], lambda node: node.op != "load")
+    return any(
+        node.op in ("shr", "and", "join") or (node.op == "div" and _is_power_of_two(node.args[1]))
+        for node in parts
+    )
+
+
+def _is_power_of_two(node: Node) -> bool:
+    return not node.terms and node.constant.bit_count() == 1
+
+
+def _all_tile(own: list[Statement], loop: Loop, values: Algebra) -> bool:
+    moving = [s for s in own if isinstance(s, Store | Read) and s.address.loops & loop.bit]
+    tiling = {s.address.terms for s in moving if _tiles(s, own, loop, values)}
+    return all(s.address.terms in tiling for s in moving)
 
 
 def _first_lane(value: Node) -> Node:

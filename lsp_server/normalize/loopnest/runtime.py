@@ -118,11 +118,15 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         target, source, count = call.arguments
         if call.callee is None and count.op == "sum" and count.args[0].op == "shr":
             count = count.args[0].args[0]  # `rep movs` does the whole words, and the rest follows
+            if any(atom.op == "and" and atom.args[1].constant < 0 for atom in count.args):
+                count = values.integer(count.constant) if count.constant > 8 else count  # aligned
+            if target.op == "and" and target.args[1] is values.integer(-8):
+                target = target.args[0]
         size = _element_size(count, merges, context)
         if size < 4 and _is_standard_copy(call, context):
             size = 8
         small = not count.terms and count.constant <= MAX_INLINE_BYTES
-        if size < 4 and not small:
+        if size < 4 and not small and values.fortran:
             return None  # text, and not an array of numbers
         index = values.zero if small else context.new_index()
         offset = values.scale(index, size)
@@ -140,24 +144,23 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
     replace(body, change)
 
 
-def _element_size(count: Node, merges: dict[Node, list[Node]], context: Context) -> int:
-    """The greatest that divides a number of bytes, whichever way that was chosen."""
-    values, size, parts = context.values, 8, [count]
-    for part in parts:
-        if part.op in ("select", "max", "min", "join"):
-            arms = merges.get(part) or part.args[part.op == "select" :]
-            parts += [arm for arm in arms if arm not in parts]
-            continue
-        if part.op == "and" and not part.args[1].terms:
-            part = part.args[1]
-        size = gcd(size, part.constant)
-        for factors, coefficient in part.terms:
-            chosen = [values.nodes[f] for f in factors if values.nodes[f].op in _CHOICES]
-            if coefficient % size and chosen:
-                parts += [] if chosen[0] in parts else chosen[:1]
-            else:
-                size = gcd(size, coefficient)
-    return size
+def _element_size(
+    count: Node, merges: dict[Node, list[Node]], context: Context, depth: int = 6
+) -> int:
+    """The greatest, up to 8, that divides a number of bytes, whichever way that was chosen."""
+    if count.op == "and" and not count.args[1].terms:
+        return gcd(8, count.args[1].constant)
+    if count.op in ("select", "max", "min", "join"):
+        arms = merges.get(count) or count.args[count.op == "select" :]
+        return gcd(8, *(_element_size(a, merges, context, depth - 1) for a in arms if depth))
+    sizes = [8, count.constant]
+    for factors, coefficient in count.terms:
+        chosen = [x for f in factors if (x := context.values.nodes[f]).op in _CHOICES]
+        inner = (
+            _element_size(chosen[0], merges, context, depth) if coefficient % 8 and chosen else 1
+        )
+        sizes.append(coefficient * inner)
+    return gcd(*sizes)
 
 
 def _is_standard_copy(call: Call, context: Context) -> bool:

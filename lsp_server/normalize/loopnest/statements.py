@@ -5,8 +5,9 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.liveness import Use
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Known
 
 _SUMS = ("fadd", "fsub", "fmul", "fmax", "fmin", "sum", "max", "min")
@@ -105,6 +106,8 @@ class Carried:
     """False for a sum that nothing can be seen to read."""
     twins: tuple[object, ...] = ()
     """The other cells and registers that end an iteration with its value."""
+    operator: str | None = None
+    """That of a reduction which only shows once the optimiser's copies are seen through."""
     stepper: bool = False
     """It changes by a fixed amount or factor, and is shown as no reduction."""
 
@@ -146,16 +149,39 @@ class Loop:
     def bit(self) -> int:
         return self.index.loops
 
+    @property
+    def mask(self) -> int:
+        """Its own bit, and those of the machine code's loops around it."""
+        return self.index.data.mask if isinstance(self.index.data, Cycle) else self.bit
+
 
 Statement = Store | Read | Assign | Call | Opaque | Break | Return | If | Switch | Loop
 _SIMPLE = frozenset((Store, Read, Assign, Call, Opaque, Break, Return))
 
 
-def accumulates(variable: Node, following: Node) -> bool:
-    """Whether arithmetic, on some path, takes a variable to its next value."""
-    for arm in walk([following], lambda node: node.op == "select"):
-        if arm.op in _SUMS and variable in walk([arm], lambda node: node.op in _SUMS):
+def accumulates(
+    variable: Node, following: Node, sources: Callable[[Node], list[Node] | None] | None = None
+) -> bool:
+    """Whether arithmetic, on some path, takes a variable to its next value.
+
+    `sources` gives the values of a merge or of an inner loop's variable, to follow those too.
+    """
+    if sources and accumulates(variable, following):
+        return True
+    pending, seen = [(following, False)], set()
+    for node, computed in pending:
+        if node is variable and computed:
             return True
+        if node is variable or (node, computed) in seen or not node.loops:
+            continue
+        seen.add((node, computed))
+        if node.op in _SUMS and not (sources and node.op == "fmul"):  # a temporary is scaled
+            pending += [(arg, True) for arg in node.args]
+        elif node.op == "select":
+            pending += [(arm, computed) for arm in node.args[1:]]
+        elif sources:
+            parts = node.args if node.op == "after" else sources(node) or ()
+            pending += [(part, computed) for part in parts]
     return False
 
 

@@ -67,7 +67,7 @@ class _Structurer:
         self.used = set(self.needed)
         self.left = {node.data[0] for node in self.used if node.op == "after"}
         # A sum must go somewhere, even where it cannot be seen to.
-        self._need([v for v, c in self.carried.items() if accumulates(v, resolve(c.next))])
+        self._need([variable for variable in self.carried if self._accumulates(variable)])
         if len(returned) > 1:
             returned = [value for value in returned if self._is_result(value)][:1]
             self._need(returned)
@@ -77,6 +77,19 @@ class _Structurer:
         body += [Return(Site(last), value) for value in returned]
         rewrite(body, resolve)
         return body
+
+    def _accumulates(self, variable: Node) -> bool:
+        resolve = self.induction.resolve
+        if not self.induction.values.optimised:
+            return accumulates(variable, resolve(self.carried[variable].next))
+
+        def sources(node: Node) -> list[Node]:
+            if node.op == "join":
+                return list(map(resolve, self.trace.joins[node]))
+            inner = self.carried.get(node)
+            return [resolve(inner.initial), resolve(inner.next)] if inner else []
+
+        return accumulates(variable, resolve(self.carried[variable].next), sources)
 
     def _is_result(self, value: Node) -> bool:
         """Without a type, the result is what was computed and put to no other use."""

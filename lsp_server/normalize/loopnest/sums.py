@@ -1,0 +1,158 @@
+"""Finds the reductions that the optimiser spread over several variables, or kept in memory too.
+
+It follows a value through every copy, and passes over what came from dropped copies of a loop. So
+only the C and the model's facts rest on it. Verdicts and costs do not.
+"""
+
+from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.prune import shows
+from lsp_server.normalize.loopnest.reductions import family, reductions
+from lsp_server.normalize.loopnest.statements import (
+    Assign,
+    Break,
+    Call,
+    Carried,
+    If,
+    Loop,
+    Read,
+    Statement,
+    Store,
+    assignments,
+    each,
+    loops_in,
+    operands,
+)
+
+
+def mark_sums(body: list[Statement], context: Context) -> bool:
+    """Returns whether it found any."""
+    marked = False
+    for loop in reversed(loops_in(body)):
+        plain = reductions(loop, optimised=context.optimised)
+        others = [c for c in loop.carried if c.variable not in plain and not c.stepper]
+        if others:
+            inside = _Inside(loop, context)
+            for carried in others:
+                carried.operator = inside.operator(carried)
+                marked |= carried.operator is not None
+    return marked
+
+
+class _Inside:
+    def __init__(self, loop: Loop, context: Context) -> None:
+        self.loop = loop
+        self.context = context
+        self.sources = assignments(loop.body)
+        """What each merge and each variable is a copy of."""
+        self.partial: set[Node] = set()
+        """The starts of vectors of partial sums."""
+        nested = loops_in(loop.body)
+        self.live = sum(inner.bit for inner in nested)
+        for inner in nested:
+            for c in inner.carried:
+                self.sources[c.variable] = [c.initial, c.next]
+                self.partial |= {c.initial} if inner.factor > 1 else set()
+        self.sources |= {c.variable: [c.next] for c in loop.carried}
+
+    def _copied(self, node: Node) -> list[Node] | None:
+        """None if it is computed."""
+        if node.op == "select":
+            return list(node.args[1:])
+        if node.op == "after":
+            return list(node.args) if node.data[0] & self.live else []
+        return self.sources.get(node, [] if node.op in ("join", "phi") else None)
+
+    def _reaches(self, value: Node, targets: set[Node], *, through_any: bool) -> bool:
+        seen, pending = {value}, [value]
+        for node in pending:
+            if node in targets:
+                return True
+            if node.loops & self.loop.bit or node.loops & self.live:
+                parts = self._copied(node) if not through_any or node.op != "select" else None
+                if parts is None:
+                    parts = list(node.args) if through_any or family(node) else []
+                pending += [part for part in parts if part not in seen]
+                seen.update(parts)
+        return False
+
+    def operator(self, carried: Carried) -> str | None:
+        web, updates, strays = [carried.variable], [], []
+        for node in web:
+            parts = self._copied(node) if node.loops & (self.loop.bit | self.live) else []
+            if parts is None:
+                own = {carried.variable}
+                parts = [a for a in node.args if self._reaches(a, own, through_any=False)]
+                if not (family(node) and parts):
+                    strays.append(node)
+                    continue
+                if not _only_accumulates(node, parts):
+                    return None
+                updates.append(node)
+            elif not node.loops & (self.loop.bit | self.live) and self._resets(node):
+                return None
+            web += [part for part in dict.fromkeys(parts) if part not in web]
+        operators = {family(update) for update in updates}
+        terms = {
+            arg for update in updates for arg in update.args if arg not in web or arg in strays
+        }
+        if len(operators) != 1 or (
+            strays and not (operators < {"max", "min"} and {*strays} <= terms)
+        ):
+            return None
+        held = {node for node in web if node.loops & (self.loop.bit | self.live)} - {*strays}
+        if any(self._reaches(term, held, through_any=True) for term in terms):
+            return None
+        return None if self._is_used(held, {*strays, *terms}) else operators.pop()
+
+    def _resets(self, fixed: Node) -> bool:
+        """Anything but a number may be what a copy of the variable held before it was set."""
+        return fixed not in self.partial and (
+            fixed.op in ("int", "real") or not self.context.optimised
+        )
+
+    def _is_used(self, held: set[Node], terms: set[Node]) -> bool:
+        uses = []
+        for statement in each(self.loop.body):
+            if isinstance(statement, If):
+                does = any(self._does_work(s, held, terms) for s in each([statement]))
+                uses += [statement.condition] if does else []
+            elif isinstance(statement, Loop):
+                uses += [statement.trips] if statement.trips else []
+            elif isinstance(statement, Call):
+                uses += statement.arguments
+            elif isinstance(statement, Read) or self._does_work(statement, held, terms):
+                uses += operands(statement)
+        for other in self.loop.carried:
+            is_copy = other.variable in held or self._only_copies(other, held | terms)
+            uses += [] if is_copy else [other.next]
+        return any(self._reaches(use, held, through_any=True) for use in uses)
+
+    def _does_work(self, statement: Statement, held: set[Node], terms: set[Node]) -> bool:
+        if isinstance(statement, Store):
+            is_home = not statement.address.loops & (self.loop.bit | self.live)
+            return shows(statement) and not (is_home and statement.value in held | terms)
+        if isinstance(statement, Assign):
+            return False
+        return isinstance(statement, Call | Break | Loop)
+
+    def _only_copies(self, other: Carried, values: set[Node]) -> bool:
+        """The optimiser keeps a second copy for memory, and a flag for whether it was set."""
+        parts = [other.variable]
+        for part in parts:
+            sources = [] if part in values or not part.loops else self._copied(part)
+            if sources is None:
+                return False
+            parts += [source for source in sources if source not in parts]
+        return self.context.optimised
+
+
+def _only_accumulates(update: Node, links: list[Node]) -> bool:
+    if update.op == "sum":
+        numbers = {link.id for link in links}
+        return all(
+            len(factors) == 1 and coefficient == 1
+            for factors, coefficient in update.terms
+            if numbers.intersection(factors)
+        )
+    return update.op != "fsub" or links == [update.args[0]]
