@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 from pycparser import c_ast, c_parser
 
 _NUMBERED = re.compile(r"([a-z])\d+")
+_VARIABLE = re.compile(r"\b([abfnprstvx])\d+\b")
 _INDEX = re.compile(r"[ijklm]|i\d+")
 _PLAIN_FLOATS = {"0.0", "1.0", "2.0", "0.5", "0.25", "4.0"}
 _MAX_ARRAYS = 3
 _RECURSION_LIMIT = 100_000  # a sum of n terms is n deep
 _MAX_PARSED = 4_000
 _parsed: dict[str, Any] = {}
-"""By the text of a line. Normalised C repeats its lines, within a function and between them."""
+"""By the form of a line. Normalised C repeats its forms, within a function and between them."""
 
 
 class UnparsableError(Exception):
@@ -39,17 +40,28 @@ class Tree(NamedTuple):
 def statement_trees(code: str) -> list[Tree]:
     """`code` is one function, with a statement, the head of a block or a `}` on each line."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
-    lines = [line.strip() for line in code.splitlines()[1:-1]]
+    lines = [_form(line.strip()) for line in code.splitlines()[1:-1]]
     splitter = _Splitter()
     try:
-        _parse(line for line in lines if line not in ("}", "else {"))
-        for number, line in enumerate(lines, start=2):
+        _parse(line for line, _ in lines if line not in ("}", "else {"))
+        for number, (line, names) in enumerate(lines, start=2):
+            splitter.names = names
             splitter.read(number, line)
     except (c_parser.ParseError, RecursionError, IndexError, ValueError) as error:
         raise UnparsableError(str(error)) from error
     if splitter.blocks:
         raise UnparsableError("a block is not closed")
     return splitter.trees or [Tree(1, 0, ("empty",), (1,))]
+
+
+def _form(line: str) -> tuple[str, dict[str, str]]:
+    """The line with its variables numbered from 0, and the true name of each."""
+    forms: dict[str, str] = {}
+
+    def rename(match: re.Match[str]) -> str:
+        return forms.setdefault(match[0], f"{match[1]}{len(forms)}")
+
+    return _VARIABLE.sub(rename, line), {form: name for name, form in forms.items()}
 
 
 def _parse(lines: Iterable[str]) -> None:
@@ -69,6 +81,7 @@ class _Splitter:
         self.indices: list[str] = []
         self.defined: dict[str, str] = {}
         self.arrays: list[str] = []
+        self.names: dict[str, str] = {}
 
     def read(self, number: int, line: str) -> None:
         if line == "}":
@@ -107,7 +120,9 @@ class _Splitter:
         elif not isinstance(node, c_ast.Compound | c_ast.EmptyStatement):
             self._tree(number, f"do@{min(len(self.indices), 3)}", node)
             if isinstance(node, c_ast.Assignment) and isinstance(node.lvalue, c_ast.ID):
-                self.defined[node.lvalue.name] = self._kind(node.rvalue)
+                self.defined[self.names.get(node.lvalue.name, node.lvalue.name)] = self._kind(
+                    node.rvalue
+                )
 
     def _tree(self, number: int, root: str, child: Any = None) -> None:
         tokens, ends = [root], [0]
@@ -172,6 +187,7 @@ class _Splitter:
         if letter in "ab":  # numbered within the statement: only sameness matters
             self.arrays += [] if name in self.arrays else [name]
             return f"{letter}{min(self.arrays.index(name), _MAX_ARRAYS)}"
+        name = self.names.get(name, name)
         return f"t:{self.defined[name]}" if letter in "rt" and name in self.defined else letter
 
     def _subscript(self, node: Any) -> str:

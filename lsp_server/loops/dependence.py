@@ -85,6 +85,7 @@ class _Pair:
             ]
             for first, later in ((loop.id, ~loop.id), (~loop.id, loop.id))
         ]
+        self._fitted: dict[object, bool | None] = {}
         self.positive = [poly.of(x.trips) for x in (*nest, *write.inner, *other.inner) if x.trips]
 
     def _varies(self, name: int) -> bool:
@@ -100,8 +101,11 @@ class _Pair:
         return poly.at_least(value, bound, order, self.positive)
 
     def _apart(self, gap: Poly, sizes: tuple[int, int], order: list[Range]) -> bool:
-        back = poly.add({}, gap, -1)
-        return self._at_least(gap, sizes[0], order) or self._at_least(back, sizes[1], order)
+        if not any(gap):
+            return not -sizes[1] < gap.get((), 0) < sizes[0]
+        if self._at_least(gap, sizes[0], order):
+            return True
+        return self._at_least(poly.add({}, gap, -1), sizes[1], order)
 
     def test(self, first: Poly, second: Poly, sizes: tuple[int, int]) -> Dependence:
         if len(first) + len(second) > 2 * _MAX_TERMS:
@@ -203,6 +207,12 @@ class _Pair:
 
     def _fits(self, rest: Poly, stride: Poly, sizes: tuple[int, int]) -> bool | None:
         """Whether `rest` is always smaller than one stride. None if that cannot be told."""
+        key = (tuple(rest.items()), tuple(stride.items()), sizes)
+        if key not in self._fitted:
+            self._fitted[key] = self._prove_fit(rest, stride, sizes)
+        return self._fitted[key]
+
+    def _prove_fit(self, rest: Poly, stride: Poly, sizes: tuple[int, int]) -> bool | None:
         room = [poly.add(stride, rest, -1), poly.add(stride, rest)]
         tests = [
             (value, size, order)

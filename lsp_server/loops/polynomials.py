@@ -79,19 +79,24 @@ def split(poly: Poly, name: int) -> tuple[Poly, Poly]:
 
 def lowest(poly: Poly, ranges: Sequence[Range]) -> tuple[Poly, bool]:
     """With each symbol of `ranges` in turn at its worst end, and whether all of them have one."""
-    whole = True
+    whole, multiplied = True, _multiplied(poly)
     for name, least, greatest in ranges:
-        having = [factors for factors in poly if name in factors]
-        if not having:
-            continue
-        slope = poly[name,] if having == [(name,)] else 0
-        end = least if slope > 0 else greatest
-        if slope and end is not None:
+        if name in multiplied:
+            whole = False
+        elif slope := poly.get((name,)):
+            end = least if slope > 0 else greatest
+            if end is None:
+                whole = False
+                continue
             poly = add(poly, end, slope)
             del poly[name,]
-        else:
-            whole = False
+            if end and max(map(len, end)) > 1:
+                multiplied = _multiplied(poly)
     return poly, whole
+
+
+def _multiplied(poly: Poly) -> set[int]:
+    return {name for factors in poly if len(factors) > 1 for name in factors}
 
 
 def at_least(poly: Poly, bound: int, ranges: Sequence[Range], positive: Sequence[Poly]) -> bool:

@@ -76,8 +76,9 @@ class Builtin:
         self.routines.trim()
         reading = self._read(function)
         results = flat = self._results(reading)
+        chosen: set[object] = set()
         for _ in range(_UNROLLING_ROUNDS):  # one loop's length may be fixed by the one around it
-            if not unroll(reading.graph, reading.counts, _short_loops(reading, flat)):
+            if not unroll(reading.graph, reading.counts, _short_loops(reading, flat, chosen)):
                 break
             reading = self._read(function, reading.graph)
             flat = self._results(reading)
@@ -266,9 +267,11 @@ class Builtin:
         return max((e if e in order else "writes" for e in effects), key=order.index)
 
 
-def _short_loops(reading: _Reading, results: list[Normalised]) -> set[int]:
-    """The optimiser's copies of a loop go with the one that was kept."""
-    short = short_loops(loop for result in results for loop in result.compiled.loops)
+def _short_loops(reading: _Reading, results: list[Normalised], chosen: set[object]) -> set[int]:
+    """Adds their positions to `chosen`. The optimiser's copies go with the one that was kept."""
+    short = short_loops((loop for result in results for loop in result.compiled.loops), chosen)
+    loops = (loop for result in results for loop in result.compiled.all_loops())
+    chosen.update(loop.position for loop in loops if loop.id in short and loop.position)
     places = {reading.origins.get(number) for number in short} - {None}
     return short | {number for number, origin in reading.origins.items() if origin in places}
 

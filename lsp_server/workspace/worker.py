@@ -30,6 +30,10 @@ from lsp_server.workspace.results import Analysis, Basis, failure
 
 MAX_MEMORY_BYTES = 3 << 30
 _NICENESS = 10
+# Analysis makes millions of short-lived objects: Python's own thresholds cost a third of it.
+_YOUNG_OBJECTS = 10_000
+_MAX_YOUNG_OBJECTS = 200_000
+_GENERATIONS = 40, 10
 
 
 def run_job(job: Job, on_start: Callable[[str], None]) -> Analysis:
@@ -87,6 +91,14 @@ def _analyse(
     return analysis
 
 
+def _collect_garbage() -> None:
+    """Between functions nearly all new objects are garbage, so each is visited only once."""
+    young, *older = gc.get_count()
+    if young > _YOUNG_OBJECTS:
+        due = [count > limit for count, limit in zip(older, _GENERATIONS, strict=True)]
+        gc.collect(2 if due[1] else 1 if due[0] else 0)
+
+
 def _leave(*_: object) -> None:
     """Unwinds, so that scratch directories are removed."""
     processes.stop_children()
@@ -125,8 +137,7 @@ def main() -> None:
     jobs: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
     give_way = threading.Event()
     threading.Thread(target=_listen, args=(jobs, give_way), daemon=True).start()
-    # Analysis makes millions of short-lived objects: the default thresholds cost a third of it.
-    gc.set_threshold(100_000, 20, 20)
+    gc.set_threshold(_MAX_YOUNG_OBJECTS, *_GENERATIONS)
 
     def send(message: dict[str, Any]) -> None:
         data = memoryview(encode(message))
@@ -140,6 +151,7 @@ def main() -> None:
         if give_way.is_set():
             raise _YieldedError
         send({"started": symbol})
+        _collect_garbage()
 
     while True:
         try:

@@ -7,7 +7,6 @@ from lsp_server.normalize.flow.liveness import Cell
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Known, known_callee
 from lsp_server.normalize.lift.architectures import Convention
-from lsp_server.normalize.lift.instruction import registers_in
 from lsp_server.normalize.loopnest.statements import Call, Site
 
 _LEAVES_ARGUMENTS = ("reads", "memory")
@@ -115,8 +114,8 @@ def _read_again(block: Block) -> set[int]:
     """The registers whose last value the block itself has a use for."""
     read: set[int] = set()
     for _, instruction in block.code:
-        read |= registers_in((instruction.writes, instruction.stores))
-        read -= {register for register, _ in instruction.writes}
+        read |= instruction.reads if instruction.flow == "next" else set()
+        read -= instruction.sets
     return read
 
 

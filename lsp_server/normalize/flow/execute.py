@@ -1,6 +1,7 @@
 """Runs a graph symbolically, and gives every value in SSA form.
 
-A loop is first taken to change only the registers that it writes. Whatever else turns out to
+A loop is first taken to change only the live registers and the stack slots that it writes.
+Whatever else turns out to
 differ on its back edge gets a phi, and the graph is run again until nothing new turns up.
 """
 
@@ -14,6 +15,7 @@ from lsp_server.normalize.flow.calls import execute_call
 from lsp_server.normalize.flow.evaluate import Evaluator, Key, State
 from lsp_server.normalize.flow.gates import Gate, gate_of
 from lsp_server.normalize.flow.liveness import Touch
+from lsp_server.normalize.flow.registers import live_registers
 from lsp_server.normalize.flow.routines import TooLargeError
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.library import known_callee
@@ -58,13 +60,20 @@ class _Executor:
         self.values = machine.values
         self.convention = convention
         self.changed: dict[Cycle, dict[Key, None]] = {c: {} for c in graph.cycles}
-        for block in graph.blocks:
-            if block.loop:
-                written = {r for _, instruction in block.code for r, _ in instruction.writes}
-                self._note(
-                    block.loop,
-                    sorted(written - {convention.stack, convention.frame, FLAGS, DISCARD}),
-                )
+        self.live = live_registers(graph, convention)
+        self._wanted = {cycle: self.live[cycle.latch] - {FLAGS, DISCARD} for cycle in graph.cycles}
+        self._slots: dict[Cycle, list[tuple[int, int]]] = {}
+        """The stores into the frame, by register and offset."""
+        for cycle in graph.cycles:
+            code = [instruction for block in cycle.blocks for _, instruction in block.code]
+            written = frozenset[int]().union(*[instruction.sets for instruction in code])
+            if any(block.ending == "call" for block in cycle.blocks):
+                written |= {convention.results[0], convention.float_results[0]}
+            frames = {convention.stack, convention.frame}
+            # An inlined callee puts the frame pointer back.
+            kept = frames if any(block.enters for block in cycle.blocks) else {convention.stack}
+            self.changed[cycle] = dict.fromkeys(sorted(written & self._wanted[cycle] - kept))
+            self._slots[cycle] = _slots(code, frames - written)
         self.paired: dict[Cycle, set[Key]] = {cycle: set() for cycle in graph.cycles}
         """The registers that carry two doubles round a loop. The second's key is the inverse."""
         self._two_lanes = {
@@ -75,6 +84,11 @@ class _Executor:
         self._recent: dict[Block, dict[Node, Node]] = {}
         self.trace = Trace()
         self.grew = False
+
+    def _note_slots(self, cycle: Cycle, state: State) -> None:
+        for register, offset in self._slots.pop(cycle, ()):
+            if (base := state.get(register)) and base.terms in self.machine.frames:
+                self.changed[cycle][base.terms, base.constant + offset] = None
 
     def _note(self, cycle: Cycle | None, keys: Sequence[Key]) -> None:
         while cycle:
@@ -101,6 +115,7 @@ class _Executor:
             else:
                 state = self._merge(block, states) if states[1:] else states[0]
             if cycle and is_header:
+                self._note_slots(cycle, state)
                 before = state.copy()
                 for key in self.changed[cycle]:
                     state[key] = self.values.node("phi", (), (cycle, key), cycle.mask)
@@ -119,11 +134,12 @@ class _Executor:
         return self.trace
 
     def _close(self, cycle: Cycle, before: State, entered: State, state: State) -> None:
-        changed = self.changed[cycle]
+        changed, wanted = self.changed[cycle], self._wanted[cycle]
         new = [
             key
             for key, value in state.items()
-            if entered.get(key) is not value and key not in changed and key not in (FLAGS, DISCARD)
+            if entered.get(key) is not value and key not in changed
+            if type(key) is tuple or key in wanted
         ]
         if new:
             self.grew = True
@@ -169,7 +185,9 @@ class _Executor:
         while cycle and not cycle.holds(target):
             bit, outer = cycle.bit, cycle.mask & ~cycle.bit
             for key in [key for key, value in state.items() if value.loops & bit]:
-                if state[key].op == "flags":
+                if type(key) is int and key not in self.live[target]:
+                    del state[key]
+                elif state[key].op == "flags":
                     sides = tuple(self._exit(cycle, side, outer) for side in state[key].args)
                     state[key] = self.values.node("flags", sides, state[key].data)
                 else:
@@ -196,7 +214,11 @@ class _Executor:
                 differing.update({key: None for key in merged if key not in other})
         if block not in self.gates:
             self.gates[block] = gate_of(block)
+        live = self.live[block]
         for key in differing:
+            if type(key) is int and key not in live:
+                merged.pop(key, None)
+                continue
             found = [state.get(key) for state in states]
             if type(key) is tuple and key[0] in self.machine.frames:
                 # A slot that one path never set is not read after that path.
@@ -283,6 +305,15 @@ class _Executor:
             machine.statements.append(Call(site, target[1], known_callee(target[1]), arguments))
         elif target and block.ending == "switch":
             self.trace.conditions[block] = machine.scalar(target)
+
+
+def _slots(code: list[Instruction], frames: set[int]) -> list[tuple[int, int]]:
+    slots = []
+    for address in [address for instruction in code for address, _, _ in instruction.stores]:
+        base, offset = address[1:] if address[0] == "add" else (address, ("int", 0))
+        if base[0] == "reg" and base[1] in frames and offset[0] == "int":
+            slots.append((base[1], offset[1]))
+    return slots
 
 
 def _low(value: Node) -> Node:

@@ -4,7 +4,7 @@ What the optimiser unrolled cannot be rolled up again: its counter is gone, and 
 are in registers. So the form that every build can reach is the unrolled one.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 
 from lsp_server.binary.image import Symbol
@@ -19,17 +19,21 @@ _FEW_TRIPS = 2  # gcc unrolls these even around other loops
 _MAX_ADDED_INSTRUCTIONS = 30_000
 
 
-def short_loops(loops: Iterable[LoopFacts]) -> set[int]:
-    """The ids of those to unroll. The measure of size is the same in every build."""
+def short_loops(loops: Iterable[LoopFacts], earlier: Collection[object] = ()) -> set[int]:
+    """The ids of those to unroll. The measure of size is the same in every build.
+
+    `earlier` has the positions of those that were chosen before the graph was last unrolled.
+    """
     chosen: set[int] = set()
 
     longest: dict[tuple[int, ...], int] = {(): 1}
 
     def operations(loop: LoopFacts) -> float:
         trips = loop.fixed_trips
-        if not trips and loop.trips is not None and all(f in longest for f, _ in loop.trips):
-            # A triangle's length is fixed once the loop around it is unrolled, and may then be 0.
-            trips = max(sum(max(c * longest[f], 0) if f else c for f, c in loop.trips), 1)
+        # A triangle's length is fixed once the loop around it is unrolled, and may then be 0.
+        may_be_short = loop.trips or (loop.trips is not None and loop.position in earlier)
+        if not trips and may_be_short and all(f in longest for f, _ in loop.trips or ()):
+            trips = max(sum(max(c * longest[f], 0) if f else c for f, c in loop.trips or ()), 1)
         if trips:
             longest[loop.id,] = trips - 1
         total = sum(map(operations, loop.children)) + _own_operations(loop)

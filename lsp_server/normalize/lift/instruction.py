@@ -9,7 +9,8 @@ address, so one is shared by every occurrence of the same bytes. Three simplific
 - A vector register is a `pair`: the lanes at byte 0 and byte 8. Other lanes repeat those.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
 Template = tuple[Any, ...]
@@ -44,6 +45,19 @@ class Instruction:
     opaque: bool = False
     """It was not understood, in whole or in part."""
     atomic: bool = False
+    reads: frozenset[int] = field(init=False, compare=False)
+    sets: frozenset[int] = field(init=False, compare=False)
+    """The registers that it reads, and those that it writes."""
+
+    def __post_init__(self) -> None:
+        templates = self.writes, self.stores, self.target, self.condition
+        object.__setattr__(self, "reads", _shared(frozenset(registers_in(templates))))
+        object.__setattr__(self, "sets", _shared(frozenset([r for r, _ in self.writes])))
+
+
+@lru_cache(maxsize=4096)
+def _shared(registers: frozenset[int]) -> frozenset[int]:
+    return registers
 
 
 def constant(value: int, size: int = 8) -> Template:
@@ -76,9 +90,15 @@ def load(address: Template, size: int) -> Template:
 
 def registers_in(templates: tuple[Any, ...]) -> set[int]:
     """Those that a template reads, or any in a nest of tuples."""
-    if templates[:1] == ("reg",):
-        return {templates[1]}
-    return {found for part in templates if type(part) is tuple for found in registers_in(part)}
+    found, pending = set(), [templates]
+    for template in pending:
+        if template and template[0] == "reg":
+            found.add(template[1])
+        elif template and template[0] == "flag":
+            found.add(FLAGS)
+        else:
+            pending += [part for part in template if type(part) is tuple]
+    return found
 
 
 def references(template: Template) -> list[Template]:
