@@ -26,7 +26,8 @@ class Networks:
         self._facts = stacked("facts.weight"), stacked("facts.bias")
         self._output = stacked("output.weight"), stacked("output.bias")
         self._input = both_ways("weight_ih").transpose(0, 2, 1), both_ways("bias_ih")[:, None]
-        self._recurrent = both_ways("weight_hh").transpose(0, 2, 1), both_ways("bias_hh")[:, None]
+        recurrent = np.ascontiguousarray(both_ways("weight_hh").transpose(0, 2, 1))
+        self._recurrent = recurrent, both_ways("bias_hh")[:, None]
 
     def run(self, encoded: Encoded) -> tuple[Floats, Floats]:
         """Their mean logits, and how much each statement adds to each of those."""

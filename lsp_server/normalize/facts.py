@@ -70,7 +70,7 @@ class Access:
     conditional: bool = False
     atomic: bool = False
     moves_data: bool = True
-    """False if the value stays in a register, or was counted in an outer loop."""
+    """False if the value stays in a register, or another loop or a callee has just fetched it."""
     promoted: bool = False
     """One of the loop's scalars stands for it."""
     accumulates: bool = False

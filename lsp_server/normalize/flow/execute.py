@@ -20,7 +20,7 @@ from lsp_server.normalize.flow.routines import TooLargeError
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.library import known_callee
 from lsp_server.normalize.lift.architectures import Convention
-from lsp_server.normalize.lift.instruction import DISCARD, FLAGS, Instruction
+from lsp_server.normalize.lift.instruction import DISCARD, FLAGS, Instruction, Template
 from lsp_server.normalize.loopnest.statements import Call, Carried, Opaque, Site, Statement
 
 _MAX_PASSES = 24
@@ -261,11 +261,11 @@ class _Executor:
         machine.touches = self.trace.touches[block] = []
         machine.recent = self._recent[block] = self._stored_before(block)
         value = machine.value
-        for address, instruction in block.code:
+        for (address, instruction), writes in zip(block.code, self._writes(block), strict=True):
             machine.address = values.address = address
             if instruction.condition is not None:
                 self.trace.conditions[block] = machine.scalar(instruction.condition)
-            results = [(register, value(template)) for register, template in instruction.writes]
+            results = [(register, value(template)) for register, template in writes]
             if instruction.stores or instruction.target or instruction.opaque:
                 self._side_effects(block, instruction)
             for register, result in results:
@@ -280,6 +280,15 @@ class _Executor:
             for key in [k for k in state if type(k) is tuple and k[0] == top.terms]:
                 if key[1] < top.constant:
                     del state[key]
+
+    def _writes(self, block: Block) -> list[Sequence[tuple[int, Template]]]:
+        """Those of each instruction, without flags that are set again before they are read."""
+        found: list[Sequence[tuple[int, Template]]] = []
+        is_read = True
+        for _, instruction in reversed(block.code):
+            found.append(instruction.writes if is_read else instruction.without_flags)
+            is_read = FLAGS in instruction.reads or (is_read and FLAGS not in instruction.sets)
+        return found[::-1]
 
     def _stored_before(self, block: Block) -> dict[Node, Node]:
         """What every path to it has stored since it last entered or left a loop."""

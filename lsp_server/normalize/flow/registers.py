@@ -31,11 +31,12 @@ def live_registers(graph: Graph, convention: Convention) -> dict[Block, frozense
     for cycle in graph.cycles:
         for end in {s for block in cycle.blocks for s in block.successors if not cycle.holds(s)}:
             sources[end].append(cycle.latch)
-    pending = dict.fromkeys(graph.blocks)
-    while pending:
-        block, _ = pending.popitem()
-        for source in sources[block]:
-            if more := live[block] - written[source] - live[source]:
-                live[source] |= more
-                pending[source] = None
+    fresh = dict(live)
+    while fresh:
+        for block in reversed(graph.blocks):
+            added = fresh.pop(block, frozenset())
+            for source in sources[block] if added else ():
+                if more := added - live[source] - written[source]:
+                    live[source] |= more
+                    fresh[source] = fresh[source] | more if source in fresh else more
     return live

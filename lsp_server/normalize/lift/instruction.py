@@ -48,11 +48,16 @@ class Instruction:
     reads: frozenset[int] = field(init=False, compare=False)
     sets: frozenset[int] = field(init=False, compare=False)
     """The registers that it reads, and those that it writes."""
+    without_flags: tuple[tuple[int, Template], ...] = field(init=False, compare=False)
+    """Its writes, for when nothing reads its flags. A comparison may still read memory."""
 
     def __post_init__(self) -> None:
         templates = self.writes, self.stores, self.target, self.condition
         object.__setattr__(self, "reads", _shared(frozenset(registers_in(templates))))
         object.__setattr__(self, "sets", _shared(frozenset([r for r, _ in self.writes])))
+        plain = tuple([write for write in self.writes if write[0] != FLAGS])
+        is_same = not plain or len(plain) == len(self.writes)
+        object.__setattr__(self, "without_flags", self.writes if is_same else plain)
 
 
 @lru_cache(maxsize=4096)

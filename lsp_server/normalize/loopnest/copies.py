@@ -4,7 +4,6 @@ Copies share a source position. Without debug information they share their array
 """
 
 from collections.abc import Hashable
-from functools import partial
 
 from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
@@ -12,8 +11,8 @@ from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.extents import lies_within
 from lsp_server.normalize.loopnest.loop_lines import find_line
-from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.reductions import family
+from lsp_server.normalize.loopnest.repeats import drop_continuations
 from lsp_server.normalize.loopnest.statements import (
     Call,
     Carried,
@@ -23,42 +22,25 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     accumulates,
-    assignments,
     bodies,
     each,
     loops_in,
     replace,
     rewrite,
 )
+from lsp_server.normalize.loopnest.totals import settle_totals, update_key
 
 
 def merge_copies(body: list[Statement], context: Context) -> None:
     merger = _Merger(context)
     for loop in reversed(loops_in(body)):
-        _drop_continuations(loop, context)
+        drop_continuations(loop, context)
         merger.merge(loop.body, context.position(loop.site))
     merger.merge(body, None)
-    merger.settle(body)
+    settle_totals(body, merger.renamed, context)
     if merger.dropped:
         _start_afresh(body, merger.dropped, context)
     context.dropped |= merger.dropped
-
-
-def drop_repeats(body: list[Statement]) -> bool:
-    """Drops the loops that were copied with a part of the graph. Returns whether it did."""
-    before = loops_in(body)
-    if len({loop.site for loop in before}) == len(before):
-        return False
-    for level in [body, *(loop.body for loop in before)]:
-        loops = loops_in(level, into_loops=False)
-        firsts = {loop.site: loop for loop in reversed(loops)}
-        _drop(level, [loop for loop in loops if firsts[loop.site] is not loop])
-    return len(loops_in(body)) < len(before)
-
-
-def _drop(level: list[Statement], loops: list[Loop]) -> None:
-    if loops:
-        replace(level, lambda statement: [] if statement in loops else None, into_loops=False)
 
 
 def _start_afresh(body: list[Statement], dropped: set[Node], context: Context) -> None:
@@ -67,31 +49,6 @@ def _start_afresh(body: list[Statement], dropped: set[Node], context: Context) -
     bounds = walk([loop.trips for loop in loops_in(body) if loop.trips])
     if table := {n: never for n in bounds if n.op == "after" and n.args[0] in dropped}:
         rewrite(body, lambda value: values.substitute(value, table))
-
-
-def _drop_continuations(loop: Loop, context: Context) -> None:
-    """On finding its rows too short for a vector, a loop may do the rest in a copy of itself."""
-    inner = loops_in(loop.body, into_loops=False)
-    if loop.counted or not inner[1:] or context.origin(loop.site) is None:
-        return
-    counters = {carried.variable for carried in loop.carried}
-    copies = [
-        child
-        for child in inner
-        if context.origin(child.site) == context.origin(loop.site)
-        if child.trips and not counters.isdisjoint(walk([child.trips]))
-    ]
-    if len(copies) == len(inner):
-        return
-    _drop(loop.body, copies)
-    for copy in copies:
-        context.dropped.add(copy.index)
-        known = {context.origin(x.site) for x in loops_in(loop.body)}
-        missing: list[Statement] = [
-            x for x in loops_in(copy.body, into_loops=False) if context.origin(x.site) not in known
-        ]
-        rewrite(missing, partial(context.values.substitute, table={copy.index: loop.index}))
-        loop.body += missing
 
 
 class _Merger:
@@ -119,13 +76,10 @@ class _Merger:
     def _work(self, loop: Loop) -> set[Hashable]:
         work = {self._key(s) for s in each(loop.body) if isinstance(s, Store | Call)}
         updates = [c.next for inner in loops_in([loop]) for c in inner.carried]
-        work.update(self._update(value) for value in updates if value.op in FLOAT_OPERATIONS)
+        work.update(
+            update_key(value, self.context) for value in updates if value.op in FLOAT_OPERATIONS
+        )
         return work
-
-    def _update(self, value: Node) -> Hashable:
-        position = self.context.lines.at(value.address)
-        kind = family(value), value.op in FLOAT_OPERATIONS
-        return kind, position[:2] if position else self.context.shape(value)
 
     def _arrays(self, loop: Loop) -> set[Hashable]:
         bases = [self.context.base(s.address) for s in each(loop.body) if isinstance(s, Store)]
@@ -288,7 +242,7 @@ class _Merger:
             twin.site = copy.site
         for carried in copy.carried:
             for own in twin.carried:
-                if self._update(own.next) == self._update(carried.next):
+                if update_key(own.next, self.context) == update_key(carried.next, self.context):
                     self.renamed[carried.variable] = own.variable
         if twin is not owner or self._key(twin) == self._key(copy):
             self._absorb_sums(twin, copy)
@@ -322,75 +276,6 @@ class _Merger:
                 following = self.values.substitute(carried.next, table)
                 twin.carried.append(Carried(carried.variable, carried.initial, following))
 
-    def settle(self, body: list[Statement]) -> None:
-        """After a loop, its reduction and whatever its epilogues add to it are one value."""
-        results = {
-            self._update(c.next): (loop, c)
-            for loop in reversed(loops_in(body))
-            for c in loop.carried
-            if family(c.next)
-        }
-        if not results:
-            return
-        values = self.values
-        live = sum(loop.bit for loop in loops_in(body))
-        assigned = assignments(body)
-        by_variable = {c.variable: (loop, c) for loop, c in results.values()}
-        updates = {c.next for loop in loops_in(body) for c in loop.carried if _feeds(c.next, c)}
-        memo: dict[Node, Node] = {}
-
-        def final(loop: Loop, carried: Carried) -> Node:
-            return values.after(loop.bit, carried.variable, carried.variable.loops & ~loop.bit)
-
-        def visit(node: Node) -> Node:
-            if node not in memo:
-                memo[node] = node
-                memo[node] = settled(node)
-            return memo[node]
-
-        def settled(node: Node) -> Node:
-            if node.op == "after":
-                variable = self.renamed.get(node.args[0], node.args[0])
-                if variable in by_variable:
-                    return final(*by_variable[variable])
-            if family(node) and node not in updates and (found := results.get(self._update(node))):
-                copied = (found[0].merged or found[0].factor > 1) and node.op != "sum"
-                outside = not node.loops & live & ~(found[1].variable.loops & ~found[0].bit)
-                if outside and (copied or _feeds(node, found[1])):
-                    return final(*found)
-            arms = assigned.get(node) or (list(node.args[1:]) if node.op == "select" else [])
-            arms = [visit(arm) for arm in arms]
-            for arm in arms:
-                if arm.op == "after" and arm.args[0] in by_variable:
-                    loop, carried = by_variable[arm.args[0]]
-                    others = [x for x in arms if x not in (arm, carried.initial) and x.terms]
-                    # A sum of integers has no instruction of its own to be known by.
-                    counts = carried.next.op == "sum" and loop.factor > 1
-                    if all(counts and arm in walk([other]) for other in others):
-                        return arm
-            result = values.rebuild(node, visit) if node.args else node
-            if family(result) and len({*result.args}) == 1 and result.args[0].op == "after":
-                found = by_variable.get(result.args[0].args[0])
-                if found and found[0].factor > 1:
-                    return result.args[0]  # the sum across the lanes
-            return result
-
-        starts = {c: c.initial for _, c in by_variable.values()}
-        handed_on = [c for loop in loops_in(body) for c in loop.carried if _uses(c, assigned)]
-        rewrite(body, visit)
-        for loop, carried in by_variable.values():
-            if carried.initial is final(loop, carried):
-                carried.initial = _first_start(starts[carried], assigned, values.zero)
-        merges = assignments(body) if handed_on else {}
-        # A vector of partial sums starts from zero, and the outer loop's sum is added after it.
-        for outer in handed_on:
-            for last in choices(outer.next, merges):
-                if last.op == "after" and last.args[0] in by_variable:
-                    loop, inner = by_variable[last.args[0]]
-                    is_vector = last is outer.next or loop.factor > 1
-                    if is_vector and inner.initial.op in ("int", "real"):
-                        inner.initial = outer.variable
-
 
 _UNSURE = ("join", "select", "after", "phi")
 
@@ -401,34 +286,6 @@ def _depth(loop: Loop) -> int:
 
 def _works(loop: Loop) -> bool:
     return any(isinstance(statement, Read | Store | Call) for statement in each(loop.body))
-
-
-def _feeds(node: Node, carried: Carried) -> bool:
-    return any(part is carried.variable for part in walk([node], lambda n: n.op != "load"))
-
-
-def _uses(carried: Carried, assigned: dict[Node, list[Node]]) -> bool:
-    """Whether its next value is built on it, other than within an inner loop."""
-    seen, pending = {carried.next}, [carried.next]
-    for node in pending:
-        parts = () if node.op in ("after", "load") else assigned.get(node) or node.args
-        pending += [part for part in parts if part not in seen]
-        seen.update(parts)
-    return carried.variable in seen
-
-
-def _first_start(value: Node, assigned: dict[Node, list[Node]], default: Node) -> Node:
-    """What a reduction started from, before a copy of the loop added to it."""
-    pending, seen = [value], {value}
-    for node in pending:
-        if node.op in ("phi", "int", "real", "argument", "load"):
-            return node
-        if node.op == "after":
-            continue
-        parts = assigned.get(node) or (node.args[1:] if node.op == "select" else node.args[:1])
-        pending += [part for part in parts if part not in seen]
-        seen.update(parts)
-    return default
 
 
 def _dissolve_between(body: list[Statement], group: set[Statement]) -> None:

@@ -11,6 +11,7 @@ from lsp_server.normalize.loopnest import (
     peeled,
     prune,
     reductions,
+    repeats,
     reroll,
     runtime,
     sums,
@@ -56,7 +57,7 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         _prune(body, context)
     changes = [
         rolled,
-        not context.optimised and copies.drop_repeats(body),
+        not context.optimised and repeats.drop_repeats(body),
         guesses.assume_steady(body, context),
         counters.assume_counters(body, context),
         context.values.fortran and guesses.drop_counters(body, context),

@@ -1,0 +1,49 @@
+"""Drops a loop that only repeats its neighbour, or goes on with the loop around it."""
+
+from functools import partial
+
+from lsp_server.normalize.flow.values import walk
+from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.statements import Loop, Statement, loops_in, replace, rewrite
+
+
+def drop_repeats(body: list[Statement]) -> bool:
+    """Drops the loops that were copied with a part of the graph. Returns whether it did."""
+    before = loops_in(body)
+    if len({loop.site for loop in before}) == len(before):
+        return False
+    for level in [body, *(loop.body for loop in before)]:
+        loops = loops_in(level, into_loops=False)
+        firsts = {loop.site: loop for loop in reversed(loops)}
+        _drop(level, [loop for loop in loops if firsts[loop.site] is not loop])
+    return len(loops_in(body)) < len(before)
+
+
+def _drop(level: list[Statement], loops: list[Loop]) -> None:
+    if loops:
+        replace(level, lambda statement: [] if statement in loops else None, into_loops=False)
+
+
+def drop_continuations(loop: Loop, context: Context) -> None:
+    """On finding its rows too short for a vector, a loop may do the rest in a copy of itself."""
+    inner = loops_in(loop.body, into_loops=False)
+    if loop.counted or not inner[1:] or context.origin(loop.site) is None:
+        return
+    counters = {carried.variable for carried in loop.carried}
+    copies = [
+        child
+        for child in inner
+        if context.origin(child.site) == context.origin(loop.site)
+        if child.trips and not counters.isdisjoint(walk([child.trips]))
+    ]
+    if len(copies) == len(inner):
+        return
+    _drop(loop.body, copies)
+    for copy in copies:
+        context.dropped.add(copy.index)
+        known = {context.origin(x.site) for x in loops_in(loop.body)}
+        missing: list[Statement] = [
+            x for x in loops_in(copy.body, into_loops=False) if context.origin(x.site) not in known
+        ]
+        rewrite(missing, partial(context.values.substitute, table={copy.index: loop.index}))
+        loop.body += missing

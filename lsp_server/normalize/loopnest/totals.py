@@ -1,0 +1,126 @@
+"""After a loop, its reduction and whatever its epilogues add to it are one value."""
+
+from collections.abc import Hashable
+
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
+from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import choices
+from lsp_server.normalize.loopnest.reductions import family
+from lsp_server.normalize.loopnest.statements import (
+    Carried,
+    Loop,
+    Statement,
+    assignments,
+    loops_in,
+    rewrite,
+)
+
+
+def update_key(value: Node, context: Context) -> Hashable:
+    """The same for each copy of the operation that updates a reduction."""
+    position = context.lines.at(value.address)
+    kind = family(value), value.op in FLOAT_OPERATIONS
+    return kind, position[:2] if position else context.shape(value)
+
+
+def settle_totals(body: list[Statement], renamed: dict[Node, Node], context: Context) -> None:
+    """`renamed` gives the kept loop's variable for that of a dropped copy."""
+    results = {
+        update_key(c.next, context): (loop, c)
+        for loop in reversed(loops_in(body))
+        for c in loop.carried
+        if family(c.next)
+    }
+    if not results:
+        return
+    values = context.values
+    live = sum(loop.bit for loop in loops_in(body))
+    assigned = assignments(body)
+    by_variable = {c.variable: (loop, c) for loop, c in results.values()}
+    updates = {c.next for loop in loops_in(body) for c in loop.carried if _feeds(c.next, c)}
+    memo: dict[Node, Node] = {}
+
+    def final(loop: Loop, carried: Carried) -> Node:
+        return values.after(loop.bit, carried.variable, carried.variable.loops & ~loop.bit)
+
+    def visit(node: Node) -> Node:
+        if node not in memo:
+            memo[node] = node
+            memo[node] = settled(node)
+        return memo[node]
+
+    def settled(node: Node) -> Node:
+        if node.op == "after":
+            variable = renamed.get(node.args[0], node.args[0])
+            if variable in by_variable:
+                return final(*by_variable[variable])
+        if (
+            family(node)
+            and node not in updates
+            and (found := results.get(update_key(node, context)))
+        ):
+            copied = (found[0].merged or found[0].factor > 1) and node.op != "sum"
+            outside = not node.loops & live & ~(found[1].variable.loops & ~found[0].bit)
+            if outside and (copied or _feeds(node, found[1])):
+                return final(*found)
+        arms = assigned.get(node) or (list(node.args[1:]) if node.op == "select" else [])
+        arms = [visit(arm) for arm in arms]
+        for arm in arms:
+            if arm.op == "after" and arm.args[0] in by_variable:
+                loop, carried = by_variable[arm.args[0]]
+                others = [x for x in arms if x not in (arm, carried.initial) and x.terms]
+                # A sum of integers has no instruction of its own to be known by.
+                counts = carried.next.op == "sum" and loop.factor > 1
+                if all(counts and arm in walk([other]) for other in others):
+                    return arm
+        result = values.rebuild(node, visit) if node.args else node
+        if family(result) and len({*result.args}) == 1 and result.args[0].op == "after":
+            found = by_variable.get(result.args[0].args[0])
+            if found and found[0].factor > 1:
+                return result.args[0]  # the sum across the lanes
+        return result
+
+    starts = {c: c.initial for _, c in by_variable.values()}
+    handed_on = [c for loop in loops_in(body) for c in loop.carried if _uses(c, assigned)]
+    rewrite(body, visit)
+    for loop, carried in by_variable.values():
+        if carried.initial is final(loop, carried):
+            carried.initial = _first_start(starts[carried], assigned, values.zero)
+    merges = assignments(body) if handed_on else {}
+    # A vector of partial sums starts from zero, and the outer loop's sum is added after it.
+    for outer in handed_on:
+        for last in choices(outer.next, merges):
+            if last.op == "after" and last.args[0] in by_variable:
+                loop, inner = by_variable[last.args[0]]
+                is_vector = last is outer.next or loop.factor > 1
+                if is_vector and inner.initial.op in ("int", "real"):
+                    inner.initial = outer.variable
+
+
+def _feeds(node: Node, carried: Carried) -> bool:
+    return any(part is carried.variable for part in walk([node], lambda n: n.op != "load"))
+
+
+def _uses(carried: Carried, assigned: dict[Node, list[Node]]) -> bool:
+    """Whether its next value is built on it, other than within an inner loop."""
+    seen, pending = {carried.next}, [carried.next]
+    for node in pending:
+        parts = () if node.op in ("after", "load") else assigned.get(node) or node.args
+        pending += [part for part in parts if part not in seen]
+        seen.update(parts)
+    return carried.variable in seen
+
+
+def _first_start(value: Node, assigned: dict[Node, list[Node]], default: Node) -> Node:
+    """What a reduction started from, before a copy of the loop added to it."""
+    pending, seen = [value], {value}
+    for node in pending:
+        if node.op in ("phi", "int", "real", "argument", "load"):
+            return node
+        if node.op == "after":
+            continue
+        parts = assigned.get(node) or (node.args[1:] if node.op == "select" else node.args[:1])
+        pending += [part for part in parts if part not in seen]
+        seen.update(parts)
+    return default
