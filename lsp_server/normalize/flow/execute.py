@@ -1,8 +1,8 @@
 """Runs a graph symbolically, and gives every value in SSA form.
 
 A loop is first taken to change only the live registers and the stack slots that it writes.
-Whatever else turns out to
-differ on its back edge gets a phi, and the graph is run again until nothing new turns up.
+Whatever else turns out to differ on its back edge gets a phi, and the graph is run again until
+nothing new turns up.
 """
 
 from collections.abc import Sequence

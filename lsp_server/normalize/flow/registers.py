@@ -18,11 +18,11 @@ def live_registers(graph: Graph, convention: Convention) -> dict[Block, frozense
     written: dict[Block, set[int]] = {}
     for block in graph.blocks:
         read = set(arguments if block.ending == "call" else ())
-        written[block] = sets = set()
+        written[block] = set()
         for _, instruction in reversed(block.code):
             read -= instruction.sets
             read |= instruction.reads
-            sets |= instruction.sets
+            written[block] |= instruction.sets
         live[block] = always | read
     if graph.exit in live:
         live[graph.exit] |= {convention.results[0], convention.float_results[0]}

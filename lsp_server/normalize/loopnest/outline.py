@@ -34,7 +34,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
     if not function.inlines:
         return []
     for loop in reversed(loops_in(body)):
-        _find_owner(loop, function, context)
+        _find_owner(loop, function)
     marks = [s for s in each(body) if isinstance(s, Loop) or (isinstance(s, Call) and _shows(s))]
     kernels = []
     pending = list(function.inlines)
@@ -53,13 +53,12 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
         call = Call(inside[0].site, inline.symbol or inline.name, known, [])
         taken = _take(body, inline, call, [call])
         _hide_results(body, taken, inline, context)
-        if standard:
-            continue
-        kernels.append((inline, taken))
+        if not standard:
+            kernels.append((inline, taken))
     return kernels
 
 
-def _find_owner(loop: Loop, function: Function, context: Context) -> None:
+def _find_owner(loop: Loop, function: Function) -> None:
     """The test of a loop around a call may be the callee's last. Its other work gives it away."""
     inlines = function.inlines
     while inline := next((i for i in inlines if _covers(i, loop.site)), None):
