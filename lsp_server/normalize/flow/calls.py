@@ -21,7 +21,7 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     values, state = machine.values, machine.state
     symbol = values.image.callee(block.callee) if block.callee else None
     known = known_callee(symbol) if symbol else None
-    written = {register for _, instruction in block.code for register, _ in instruction.writes}
+    written = {register for _, instruction in block.code for register in instruction.sets}
     integers = _arguments(machine, convention.arguments, written, known.integers if known else None)
     if not values.optimised:  # an argument is set for that alone
         written -= set(convention.float_arguments) & _read_again(block)

@@ -61,7 +61,7 @@ class Routines:
             if routine := self.small(address, MAX_FUNCTION_BYTES):
                 code = [i for block in routine.blocks.values() for _, i in block.code]
                 spared = {self.convention.results[0], self.convention.float_results[0]}
-                spared -= {register for instruction in code for register, _ in instruction.writes}
+                spared -= {register for instruction in code for register in instruction.sets}
                 for call in routine.calls:
                     spared &= self.spared_by(call.callee) if spared and call.callee else set()
                 self._spared[address] = frozenset(() if any(i.opaque for i in code) else spared)

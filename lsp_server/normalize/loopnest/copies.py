@@ -23,6 +23,7 @@ from lsp_server.normalize.loopnest.statements import (
     Store,
     accumulates,
     bodies,
+    drop,
     each,
     loops_in,
     replace,
@@ -147,7 +148,7 @@ class _Merger:
                 find_line(loop, body, parent, self.context)
             if loop.merged:
                 _dissolve_between(body, {s for s in groups[loop] if not isinstance(s, Read)})
-        replace(body, lambda statement: [] if statement in dropped else None, into_loops=False)
+        drop(body, dropped)
 
     def _is_peeled(self, statement: Store | Read | Call, owner: Loop) -> bool:
         if not isinstance(statement, Store):

@@ -16,6 +16,7 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     accumulates,
+    drop,
     each,
     loops_in,
     replace,
@@ -81,17 +82,13 @@ def fuse_statements(body: list[Statement], context: Context) -> bool:
         for loop in loops_in(level, into_loops=False):
             origin = context.origin(loop.site)
             first = firsts.setdefault(origin, loop) if origin and loop.counted else loop
-            if first is not loop and not is_move(first) and not is_move(loop):
+            if first is not loop and not first.carried and not loop.carried:
                 rewrite([loop], partial(context.values.substitute, table={loop.index: first.index}))
                 first.body += loop.body
-                first.carried += loop.carried
                 fused.append(loop)
-        replace(level, lambda statement: [] if statement in fused else None, into_loops=False)
+        drop(level, fused)
         for loop in loops_in(level, into_loops=False):
             fuse(loop.body)
-
-    def is_move(loop: Loop) -> bool:
-        return bool(loop.carried)
 
     fuse(body)
     return bool(fused)
@@ -99,7 +96,7 @@ def fuse_statements(body: list[Statement], context: Context) -> bool:
 
 def _take_back(move: Loop, nest: Loop, level: list[Statement], context: Context) -> None:
     """The optimiser had split a call to memset or memcpy off the nest."""
-    replace(level, lambda statement: [] if statement is move else None, into_loops=False)
+    drop(level, [move])
     if not _is_product(move.trips):
         rewrite(move.body, partial(context.values.substitute, table={move.index: nest.index}))
         nest.body[:0] = move.body

@@ -17,6 +17,7 @@ from lsp_server.normalize.loopnest.statements import (
     Loop,
     Statement,
     Store,
+    drop,
     each,
     loops_in,
     replace,
@@ -113,7 +114,7 @@ class _Mover:
                 table = {loop.index: first.index}
                 rewrite(loop.body, partial(self.values.substitute, table=table))
                 first.body += loop.body
-            replace(level, lambda s: [] if s in others else None, into_loops=False)
+            drop(level, others)
             self.changed = True
 
     def shrink(self, loop: Statement) -> list[Statement] | None:

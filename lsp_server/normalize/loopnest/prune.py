@@ -1,7 +1,5 @@
 """Removes the tests that only guard a loop, and whatever no longer has a use."""
 
-from functools import partial
-
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
@@ -18,6 +16,7 @@ from lsp_server.normalize.loopnest.statements import (
     Switch,
     accumulates,
     bodies,
+    drop,
     each,
     loops_in,
     operands,
@@ -100,15 +99,11 @@ def remove_fixed_exits(body: list[Statement]) -> bool:
         exits = [s for test in tests for arm in bodies(test) for s in arm if isinstance(s, Break)]
         if exits and loop.counted:
             found = True
-            replace(loop.body, partial(_without, exits), into_loops=False)
+            drop(loop.body, exits)
             loop.body = [s for s in loop.body if s not in tests or any(bodies(s))]
             if not any(isinstance(s, Break) for s in each(loop.body, into_loops=False)):
                 loop.early_exit = None
     return found
-
-
-def _without(dropped: list[Break], statement: Statement) -> list[Statement] | None:
-    return [] if statement in dropped else None
 
 
 def remove_dead_work(body: list[Statement], context: Context) -> bool:

@@ -4,7 +4,7 @@ from functools import partial
 
 from lsp_server.normalize.flow.values import walk
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.statements import Loop, Statement, loops_in, replace, rewrite
+from lsp_server.normalize.loopnest.statements import Loop, Statement, drop, loops_in, rewrite
 
 
 def drop_repeats(body: list[Statement]) -> bool:
@@ -15,13 +15,8 @@ def drop_repeats(body: list[Statement]) -> bool:
     for level in [body, *(loop.body for loop in before)]:
         loops = loops_in(level, into_loops=False)
         firsts = {loop.site: loop for loop in reversed(loops)}
-        _drop(level, [loop for loop in loops if firsts[loop.site] is not loop])
+        drop(level, [loop for loop in loops if firsts[loop.site] is not loop])
     return len(loops_in(body)) < len(before)
-
-
-def _drop(level: list[Statement], loops: list[Loop]) -> None:
-    if loops:
-        replace(level, lambda statement: [] if statement in loops else None, into_loops=False)
 
 
 def drop_continuations(loop: Loop, context: Context) -> None:
@@ -38,7 +33,7 @@ def drop_continuations(loop: Loop, context: Context) -> None:
     ]
     if len(copies) == len(inner):
         return
-    _drop(loop.body, copies)
+    drop(loop.body, copies)
     for copy in copies:
         context.dropped.add(copy.index)
         known = {context.origin(x.site) for x in loops_in(loop.body)}

@@ -1,6 +1,6 @@
 """The statement tree. Passes change it in place; it never leaves this package."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -257,6 +257,12 @@ def replace(
         changed = change(statement)
         result += [statement] if changed is None else changed
     body[:] = result
+
+
+def drop(level: list[Statement], dropped: Collection[Statement]) -> None:
+    """Removes statements from one level of a nest, also from under its tests."""
+    if dropped:
+        replace(level, lambda statement: [] if statement in dropped else None, into_loops=False)
 
 
 def operands(statement: Statement) -> list[Node]:

@@ -9,7 +9,6 @@ from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.reductions import family, reductions
 from lsp_server.normalize.loopnest.statements import (
-    Assign,
     Break,
     Call,
     Carried,
@@ -49,6 +48,7 @@ class _Inside:
         """The starts of vectors of partial sums."""
         nested = loops_in(loop.body)
         self.live = sum(inner.bit for inner in nested)
+        self.varying = loop.bit | self.live
         for inner in nested:
             for c in inner.carried:
                 self.sources[c.variable] = [c.initial, c.next]
@@ -68,7 +68,7 @@ class _Inside:
         for node in pending:
             if node in targets:
                 return True
-            if node.loops & self.loop.bit or node.loops & self.live:
+            if node.loops & self.varying:
                 parts = self._copied(node) if not through_any or node.op != "select" else None
                 if parts is None:
                     parts = list(node.args) if through_any or family(node) else []
@@ -79,7 +79,7 @@ class _Inside:
     def operator(self, carried: Carried) -> str | None:
         web, updates, strays = [carried.variable], [], []
         for node in web:
-            parts = self._copied(node) if node.loops & (self.loop.bit | self.live) else []
+            parts = self._copied(node) if node.loops & self.varying else []
             if parts is None:
                 own = {carried.variable}
                 parts = [a for a in node.args if self._reaches(a, own, through_any=False)]
@@ -89,7 +89,7 @@ class _Inside:
                 if not _only_accumulates(node, parts):
                     return None
                 updates.append(node)
-            elif not node.loops & (self.loop.bit | self.live) and self._resets(node):
+            elif not node.loops & self.varying and self._resets(node):
                 return None
             web += [part for part in dict.fromkeys(parts) if part not in web]
         operators = {family(update) for update in updates}
@@ -100,7 +100,7 @@ class _Inside:
             strays and not (operators < {"max", "min"} and {*strays} <= terms)
         ):
             return None
-        held = {node for node in web if node.loops & (self.loop.bit | self.live)} - {*strays}
+        held = {node for node in web if node.loops & self.varying} - {*strays}
         if any(self._reaches(term, held, through_any=True) for term in terms):
             return None
         return None if self._is_used(held, {*strays, *terms}) else operators.pop()
@@ -130,10 +130,8 @@ class _Inside:
 
     def _does_work(self, statement: Statement, held: set[Node], terms: set[Node]) -> bool:
         if isinstance(statement, Store):
-            is_home = not statement.address.loops & (self.loop.bit | self.live)
+            is_home = not statement.address.loops & self.varying
             return shows(statement) and not (is_home and statement.value in held | terms)
-        if isinstance(statement, Assign):
-            return False
         return isinstance(statement, Call | Break | Loop)
 
     def _only_copies(self, other: Carried, values: set[Node]) -> bool:
