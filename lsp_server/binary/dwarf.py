@@ -10,7 +10,7 @@ from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFI
 from lsp_server.binary.image import Architecture, Range
 from lsp_server.binary.lines import Row, file_table, read_rows
 from lsp_server.binary.names import source_names, without_template_arguments
-from lsp_server.binary.program import Inline, Kind, Language, Position, Variable
+from lsp_server.binary.program import Inline, Language, Position, Returned, Variable
 from lsp_server.binary.variables import (
     describe_type,
     holder,
@@ -132,8 +132,9 @@ class DebugInfo:
         declared = self._declared(die)
         return declared is not None and "/include/c++/" in declared.file
 
-    def returns(self, subprogram: Subprogram) -> Kind:
-        return describe_type(subprogram.die, fortran=False).kind
+    def returns(self, subprogram: Subprogram) -> Returned:
+        found = describe_type(subprogram.die, fortran=False)
+        return "long double" if (found.kind, found.size) == ("float", 16) else found.kind
 
     def contents(self, subprogram: Subprogram) -> tuple[list[Inline], list[Variable]]:
         fortran = subprogram.unit.language == "fortran"
@@ -178,9 +179,10 @@ class DebugInfo:
             if parent and parent.tag == "DW_TAG_module":
                 qualified = f"{text(parent, 'DW_AT_name')}::{name}"
         called = self._position(die, die, "DW_AT_call")
-        return Inline(
-            name, qualified, symbol, self._declared(die), called, self._ranges(die), children
-        )
+        start = die.attributes.get("DW_AT_entry_pc")
+        entry = start.value if start and "addr" in start.form else None
+        declared, ranges = self._declared(die), self._ranges(die)
+        return Inline(name, qualified, symbol, declared, called, ranges, children, entry)
 
     @staticmethod
     def _is_fortran(die: Any) -> bool:

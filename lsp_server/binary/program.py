@@ -9,6 +9,7 @@ from lsp_server.binary.image import Image, Range
 
 Language = Literal["c", "c++", "fortran"]
 Kind = Literal["none", "integer", "float", "pointer", "aggregate"]
+Returned = Kind | Literal["long double"]
 
 _SYSTEM_FOLDERS = ("/usr/include/", "/usr/lib/", "/usr/lib64/")
 
@@ -84,6 +85,8 @@ class Inline:
     called: Position | None
     ranges: tuple[Range, ...]
     children: tuple["Inline", ...]
+    entry: int | None = None
+    """Where its body starts, if the compiler says."""
 
     def covers(self, address: int) -> bool:
         return any(start <= address < end for start, end in self.ranges)
@@ -100,7 +103,7 @@ class Function:
     language: Language
     source: Span | None = None
     producer: str = ""
-    returns: Kind | None = None
+    returns: Returned | None = None
     inlines: tuple[Inline, ...] = ()
     variables: tuple[Variable, ...] = ()
     inlined_into: str | None = None

@@ -148,6 +148,9 @@ class Builtin:
             "none": (), "aggregate": (), "float": convention.float_results[:1],
             None: (convention.float_results[0], convention.results[0]),
         }.get(function.returns, convention.results[:1])  # fmt: skip
+        if function.returns == "long double":  # or a complex number, which has its size
+            is_set = convention.long_result in trace.final
+            registers = (convention.long_result,) if is_set else convention.float_results[:1]
         results = [trace.final.get(register, values.zero) for register in registers]
         results = [value.args[0] if value.op == "pair" else value for value in results]
         induction = Induction(graph, trace, values)

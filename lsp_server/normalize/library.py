@@ -108,6 +108,7 @@ _RULES: list[tuple[str, Known]] = [
         r"|_gfortran_(?:(?:error_)?stop_\w+|abort|exit_i\d)",
         Known("stop", "stop", 0, 0),
     ),
+    (r"_ZSt18_Rb_tree_(?:in|de)crement\w+", Known("tree", "reads", 1, 0)),
     (r"GOMP_\w+|GOACC_\w+|__kmpc_\w+|omp_get_\w+", Known("", "threads", 0, 0)),
     (
         r"_gfortran_(?:st_(?:write|read)_done|internal_(?:un)?pack)|__cxa_\w+|_ZNSt8ios_base4Init\w+",
@@ -134,6 +135,12 @@ _ALGORITHM = re.compile(
     r"|fill(?:_n)?(?:_a1?)?|copy(?:_n|_move\w*)?(?:::\w+)?|m(?:ax|in)_element|partial_sum|count_if"
     r"|swap_ranges|reverse|generate|invoke\w*)$"
 )
+_ACCESSOR = re.compile(
+    r"\b(?:__normal_iterator|reverse_iterator|complex|array|span|unique_ptr)::[^:]+$"
+    r"|(?:vector|valarray|basic_string)::(?:operator\[\]|at|size|empty|data|front|back|c?r?begin"
+    r"|c?r?end)$|^(?:std|__gnu_cxx)::(?:m(?:ax|in)|f?abs|norm|real|imag|conj|sqrt|operator[-+*/])$"
+    r"|^__gnu_cxx::operator"
+)
 
 
 @lru_cache(maxsize=8192)
@@ -150,6 +157,11 @@ def standard_callee(qualified_name: str) -> Known:
         if pattern.search(qualified_name):
             return known
     return Known("container", "container", 0, 0)
+
+
+def is_accessor(qualified_name: str) -> bool:
+    """A function of the C++ standard library that has no loop."""
+    return _ACCESSOR.search(qualified_name) is not None
 
 
 def is_algorithm(qualified_name: str) -> bool:

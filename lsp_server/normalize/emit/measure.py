@@ -12,7 +12,7 @@ from lsp_server.normalize.facts import Access, Callee, Facts, LoopFacts, Scalar,
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
-from lsp_server.normalize.loopnest.merges import paths
+from lsp_server.normalize.loopnest.merges import choices, paths
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.reductions import only_reloaded, reductions, roles
 from lsp_server.normalize.loopnest.statements import (
@@ -59,7 +59,7 @@ class _Measurer:
         structure += [s.trips for s in each(body) if isinstance(s, Loop) and s.trips]
         self._steering = {node.args[0] for node in walk(structure) if node.op == "load"}
         self._assigned = assignments(body)
-        self._starts = {c.variable: [c.initial] for x in loops_in(body) for c in x.carried}
+        self._starts = {c.variable: [c.initial, c.next] for x in loops_in(body) for c in x.carried}
         self._signs: dict[object, set[object]] = {}
         self._seen: set[tuple[Loop | None, Node]] = set()
 
@@ -227,7 +227,7 @@ class _Measurer:
         moving = [event for event in moving if swept.isdisjoint(self._arrays(event.address))]
         # Nor does the one at which a search stopped, which some builds reach within the search.
         searches = sum(x.bit for x in loops_in(loop.body) if x.early_exit or not x.counted)
-        moving = [s for s in moving if not (searches and _follows(s.address, searches))]
+        moving = [s for s in moving if not (searches and self._follows(s.address, searches))]
         # Nor does a field of what a callee has just returned.
         moving = [s for s in moving if not _is_returned(s.address, loop)]
         # Nor does the best element so far, which the optimiser keeps in a register.
@@ -262,6 +262,14 @@ class _Measurer:
                 )
             accesses[event.address, write] = access
         return tuple(accesses.values())
+
+    def _follows(self, address: Node, loops: int) -> bool:
+        """Whether it is where one of these loops stopped."""
+        parts = list(walk([address], lambda node: node.op != "after"))
+        merges = self._assigned
+        arms = [arm for node in parts if node in merges for arm in choices(node, merges)]
+        parts += walk(arms, lambda node: node.op != "after")
+        return any(node.op == "after" and node.data[0] & loops for node in parts)
 
     def _unsteady(self, parts: list[Node], loop: Loop) -> Stride:
         """An address is indirect if only the loop's index and memory decide it."""
@@ -321,7 +329,7 @@ class _Measurer:
         if stride.terms or step > _MAX_UNIT_STRIDE:
             return "strided"
         # To test a flag in a word, the optimiser reads only its byte.
-        element = 8 if access.size <= 2 else max(access.size, 4)
+        element = 8 if min([access.size, *covered.values()]) <= 2 else max(access.size, 4)
         touched = {
             (offset + byte) % step for offset, size in covered.items() for byte in range(size)
         }
@@ -349,12 +357,6 @@ class _Measurer:
 def _is_returned(address: Node, loop: Loop) -> bool:
     parts = atoms(address)
     return len(parts) == 1 and parts[0].op == "result" and bool(address.loops & loop.bit)
-
-
-def _follows(address: Node, loops: int) -> bool:
-    """Whether it is where one of these loops stopped."""
-    parts = walk([address], lambda node: node.op != "after")
-    return any(node.op == "after" and node.data[0] & loops for node in parts)
 
 
 def _is_position(carried: Carried, loop: Loop) -> bool:

@@ -99,6 +99,8 @@ class Algebra(Values):
                 return left
             if left.op == "and" and not left.args[1].terms:
                 return self._bitwise(op, left.args[0], self.integer(left.args[1].constant & mask))
+            if left.terms == self.stack.terms and -8 <= mask < 0:  # the stack is aligned so far
+                return self.polynomial(left.terms, left.constant & mask)
             if left.terms == self.stack.terms and mask < 0:
                 # A realigned frame lies at an unknown distance, so it is moved out of the way.
                 return self.polynomial(left.terms, (left.constant & mask) - _REALIGNED)

@@ -7,13 +7,14 @@ from lsp_server.normalize.flow.liveness import Cell
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Known, known_callee
 from lsp_server.normalize.lift.architectures import Convention
-from lsp_server.normalize.loopnest.statements import Call, Site
+from lsp_server.normalize.loopnest.statements import Call, Read, Site
 
 _LEAVES_ARGUMENTS = ("reads", "memory")
 _READS_ANY = ("io", "mpi", "blas", "writes", "container", "stop")
 _ACCUMULATING = ("fadd", "fmax", "fmin")
 _MAX_STACK_ARGUMENTS = 32
 _MAX_EXPONENT = 16
+_MAX_COMPARED = 16
 _MAX_AGGREGATE_CELLS = 64
 
 
@@ -41,6 +42,7 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
                 where = machine.value(("reg", register))
                 machine.store(where, values.node("math", arguments, name), 8)
         return
+    compared = _short_length(machine, convention) if symbol == "memcmp" else 0
     # The first argument may be in place already: as a result, or as the caller's own.
     first = convention.arguments[0]
     unset = {first} - written if values.optimised or first == registers[0] else set()
@@ -77,6 +79,13 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     site = Site(machine.address, machine.anchor)
     call = Call(site, symbol, known, shown, results, block.callee, unshown)
     machine.statements.append(call)
+    machine.statements += [Read(site, x, compared) for x in integers if compared and x.loops]
+
+
+def _short_length(machine: Evaluator, convention: Convention) -> int:
+    """That of a text so short that the optimiser compares it without `memcmp`, or else 0."""
+    size = machine.scalar(("reg", convention.arguments[2]))
+    return size.constant if not size.terms and 0 < size.constant <= _MAX_COMPARED else 0
 
 
 def _math(machine: Evaluator, known: Known, arguments: tuple[Node, ...]) -> Node:

@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from lsp_server.binary.image import Range
-from lsp_server.normalize.flow.algebra import Algebra
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
 from lsp_server.normalize.flow.liveness import Cell, Touch
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.lift.instruction import FLAGS, Template
@@ -35,6 +35,8 @@ class Evaluator:
         """Cells that step by 1. Fortran passes them by reference, but no callee may set them."""
         self.homes: dict[Node, Cell] = {}
         """The cell of each value that a callee may have left, and of a register's saved copy."""
+        self.halves: dict[Node, Node] = {}
+        """For a single-precision number that was read with the next as one word, that one."""
         self.state: State = {}
         self.recent: dict[Node, Node] = {}
         """What was stored outside cells, earlier in this iteration."""
@@ -170,6 +172,8 @@ class Evaluator:
         if cell:
             self.touches.append((cell, "read"))
         value = self.state.get(cell) if cell else self.recent.get(address)
+        if value and cell and size == 8 and value.op in FLOAT_OPERATIONS and value.data == 4:
+            self.halves[value] = self.state.get((cell[0], cell[1] + 4), value)
         if value is None and cell and size == 4:
             whole = self.state.get((cell[0], cell[1] - 4))
             if whole is not None and whole.op == "load" and whole.data == 8:
@@ -204,7 +208,9 @@ class Evaluator:
             if first.op == "phi" and isinstance(first.data[1], int):
                 self.homes[first] = cell
             self.state[cell] = first
-            if size >= 8:
+            if size == 8 and self.halves.get(first, first) is not first:
+                self.state[cell[0], cell[1] + 4] = self.halves[first]
+            elif size >= 8:
                 self.state.pop((cell[0], cell[1] + 4), None)
             if size >= 16:
                 self.state[cell[0], cell[1] + 8] = second

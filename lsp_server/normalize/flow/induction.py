@@ -86,7 +86,7 @@ class Induction:
             return result
         inside = self.resolve(value)
         if count.last and count.trips and len(count.tests) == len(count.exits):
-            final = values.substitute(inside, {count.index: self.resolve(count.last)}, cycle.bit)
+            final = self._at_last(inside, count, self.resolve(count.last))
             if not final.loops & cycle.bit:
                 if final is not inside:
                     before = values.substitute(inside, {count.index: values.integer(-1)}, cycle.bit)
@@ -98,6 +98,15 @@ class Induction:
         if carried and result.op == "after":
             self._skipped[result] = self.resolve(carried.initial), None
         return result
+
+    def _at_last(self, value: Node, count: Count, last: Node) -> Node:
+        """A pointer that is stepped until it equals its bound ends there."""
+        values = self.values
+        if count.exact and last.op == "div":
+            step, start = values.split(value, count.index)
+            if times := values.divide(step, last.args[1]):
+                value = values.add(start, values.multiply(times, last.args[0]))
+        return values.substitute(value, {count.index: last}, count.index.loops)
 
     def _unguard(self, condition: Node, taken: Node, other: Node) -> Node | None:
         """`n > 0 ? (value after the loop) : (value before it)` is the value after the loop."""
@@ -252,7 +261,17 @@ class Induction:
         updates = any(carried.variable in choice.args for choice in choices)
         if len(direct) != 1 or (direct == {carried.variable} and updates):
             return following
+        if carried.variable in choices and updates and not self._is_tested(cycle, carried.variable):
+            return following  # it counts only some iterations
         return direct.pop()
+
+    def _is_tested(self, cycle: Cycle, variable: Node) -> bool:
+        tests = [
+            self.resolve(self.trace.conditions[block])
+            for block in cycle.blocks
+            if block.ending == "branch" and not all(map(cycle.holds, block.successors))
+        ]
+        return variable in walk(tests)
 
     def _single_step(self, cycle: Cycle, carried: Carried, following: Node) -> Node | None:
         """Jump threading may add the next iteration to one path, with its own test of the bound."""

@@ -157,14 +157,14 @@ class Inliner:
         return any(known.effect == "copy" for known in map(known_callee, names) if known)
 
     def _accessor_size(self, routine: Routine) -> int | None:
-        """Its size with its callees, if none of them loops or calls anything but libm."""
+        """Its size with its callees, if none of them loops or calls more than pure functions."""
         address = routine.symbol.address
         if address not in self._plain_size:
             self._plain_size[address] = None
             total = None if routine.has_loop else routine.size
             for call in routine.calls:
                 known = known_callee(self.routines.image.callee(call.callee or 0) or "")
-                if total is not None and not (known and known.effect == "math"):
+                if total is not None and not (known and known.effect in ("math", "reads")):
                     callee = self.routines.small(call.callee)
                     size = self._accessor_size(callee) if callee else None
                     total = None if size is None else total + size

@@ -25,7 +25,11 @@ def live_registers(graph: Graph, convention: Convention) -> dict[Block, frozense
             written[block] |= instruction.sets
         live[block] = always | read
     if graph.exit in live:
-        live[graph.exit] |= {convention.results[0], convention.float_results[0]}
+        live[graph.exit] |= {
+            convention.results[0],
+            convention.float_results[0],
+            convention.long_result,
+        }
     # What is read after a loop is taken to be one of its variables.
     sources = {block: list(block.predecessors) for block in graph.blocks}
     for cycle in graph.cycles:

@@ -54,6 +54,8 @@ class _Guesser:
         if node.op == "join":
             arms = set(map(self.value, self._inputs(node)))
             return None if len(arms) > 1 else arms.pop()
+        if node.op == "phi" and node not in self.induction.carried:
+            return None
         passed = self._only_passed(node) if node.op == "phi" else [node]
         if passed is None:
             return None

@@ -22,6 +22,8 @@ class Count:
     last: Node | None = None
     """The index at which the tests leave the loop."""
     trips: Node | None = None
+    exact: bool = False
+    """It ends on meeting its bound, so a division in `last` leaves no remainder."""
     at_most_twice: bool = False
     """Its tests leave it in the second iteration, though it may have no counter."""
 
@@ -75,6 +77,8 @@ class TripCounter:
         if last is None or last.op == "unknown":
             return
         count.last, count.trips = last, self._trips(cycle, count.tests, last)
+        test = self.resolve(self.trace.conditions[count.tests[0]])
+        count.exact = test.op == "compare" and test.data[0] in (EQUAL, LESS | GREATER)
 
     def _count_compound(self, cycle: Cycle, count: Count) -> None:
         """In `i < n && more`, one part bounds the loop, and the whole is an early exit."""

@@ -23,6 +23,8 @@ class Convention:
     float_arguments: tuple[int, ...]
     results: tuple[int, int]
     float_results: tuple[int, int]
+    long_result: int
+    """Where a long double is returned."""
     return_address_bytes: int
 
 
@@ -46,6 +48,7 @@ CONVENTIONS: dict[Architecture, Convention] = {
         float_arguments=tuple(X86_VECTORS[:8]),
         results=(RAX, RDX),
         float_results=(X86_VECTORS[0], X86_VECTORS[1]),
+        long_result=4352,
         return_address_bytes=8,
     ),
     "aarch64": Convention(
@@ -61,6 +64,7 @@ CONVENTIONS: dict[Architecture, Convention] = {
         float_arguments=tuple(_V[:8]),
         results=(_X[0], _X[1]),
         float_results=(_V[0], _V[1]),
+        long_result=_V[0],
         return_address_bytes=0,
     ),
 }

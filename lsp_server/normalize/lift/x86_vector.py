@@ -237,6 +237,12 @@ def _shuffled(name: str, target: _Operand, sources: list[Template], immediate: i
         return ("second", lane) if name == "MOVSHDUP" or immediate & 1 else lane
     if name == "PEXTRQ":
         return pick(last, 0)
+    # Were these taken for the first element, a test of one against the other would vanish.
+    if name in ("PEXTRD", "EXTRACTPS"):
+        return ("second", pick(last, 1)) if immediate & 1 else pick(last, 1)
+    if name in ("PEXTRW", "PEXTRB"):
+        offset = immediate * (2 if name == "PEXTRW" else 1)
+        return ("shr", high(last) if offset & 8 else low(last), ("int", 8 * (offset & 7)))
     if name in ("MOVQ", "MOVD", "MOVDDUP") or re.match("P?BROADCASTS?[BWDQS]$", name):
         return low(last)
     if name.startswith(("PINSR", "INSERT")) and not immediate:

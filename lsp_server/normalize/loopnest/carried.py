@@ -70,6 +70,23 @@ def _previous(
     return None
 
 
+def forward_locals(body: list[Statement], context: Context) -> None:
+    """A pointer that outer loops hand on unchanged hides, until now, which local a store sets."""
+    values = context.values
+    for loop in reversed(loops_in(body)):
+        stored: dict[Node, set[Node]] = {}
+        for store in each(loop.body, into_loops=False):
+            if isinstance(store, Store) and store.address.terms == values.stack.terms:
+                stored.setdefault(values.load(store.address, store.size), set()).add(store.value)
+        table = {load: value for load, (value, *others) in stored.items() if not others}
+        table = {load: value for load, value in table.items() if value.loops & loop.bit}
+        if table and table.keys().isdisjoint(walk(table.values())):
+            starts = [carried.initial for carried in loop.carried]
+            rewrite([loop], partial(values.substitute, table=table))
+            for carried, start in zip(loop.carried, starts, strict=True):
+                carried.initial = start
+
+
 def is_repeatable(value: Node, loop: Loop) -> bool:
     """Whether only the loop's index and memory decide it."""
     inside = walk([value], lambda node: bool(node.loops & loop.bit))
@@ -127,6 +144,8 @@ def promote_sums(body: list[Statement], context: Context) -> bool:
         for address, stores in groups.items():
             old = values.load(address, stores[0].size)
             if any(c.home is address for c in loop.carried) or any(s.atomic for s in stores):
+                continue
+            if not _is_reread(address, loop, context):
                 continue
             variable = values.node("phi", (), (loop.index, address), loop.mask | address.loops)
             trial = duplicate(loop.body)
@@ -217,7 +236,7 @@ def _variable_for(
             _stand_in(loop, old, carried.variable, context)
             return carried
     conditions = _conditions(loop.body, stores[0])
-    if stores[1:] or conditions is None:
+    if stores[1:] or conditions is None or not _is_reread(address, loop, context):
         return None
     following = stores[0].value
     for condition, taken in reversed(conditions):
@@ -228,6 +247,19 @@ def _variable_for(
     loop.carried.append(carried := Carried(variable, old, following))
     _stand_in(loop, old, variable, context)
     return carried
+
+
+def _is_reread(address: Node, loop: Loop, context: Context) -> bool:
+    """`*p = first + i`, with `first` read from `*p` before the loop, adds nothing up."""
+    reads = (s for s in each(loop.body) if isinstance(s, Read))
+    nested = loops_in([loop])
+    sunk = any(c.home is address for inner in nested for c in inner.carried)
+    return (
+        sunk
+        or any(inner.factor > 1 or inner.merged for inner in nested)
+        or any(read.address.terms == address.terms for read in reads)
+        or address.terms == context.values.stack.terms
+    )
 
 
 def _is_one_branch(value: Node, carried: Carried) -> bool:

@@ -9,8 +9,10 @@ from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Base, Context
-from lsp_server.normalize.loopnest.extents import lies_within
+from lsp_server.normalize.loopnest.extents import lies_within, lines_of
+from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.loop_lines import find_line
+from lsp_server.normalize.loopnest.merges import below, choices
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.repeats import drop_continuations
 from lsp_server.normalize.loopnest.statements import (
@@ -22,6 +24,7 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     accumulates,
+    assignments,
     bodies,
     drop,
     each,
@@ -29,19 +32,29 @@ from lsp_server.normalize.loopnest.statements import (
     replace,
     rewrite,
 )
-from lsp_server.normalize.loopnest.totals import settle_totals, update_key
+from lsp_server.normalize.loopnest.totals import UNSURE, arrays_read, settle_totals, update_key
 
 
 def merge_copies(body: list[Statement], context: Context) -> None:
-    merger = _Merger(context)
+    merger = _Merger(context, assignments(body))
     for loop in reversed(loops_in(body)):
         drop_continuations(loop, context)
-        merger.merge(loop.body, context.position(loop.site))
+        peeled = merger.merge(loop.body, context.position(loop.site))
+        _forget_elements(loop, peeled, context)
     merger.merge(body, None)
-    settle_totals(body, merger.renamed, context)
+    settle_totals(body, merger.renamed, merger.starts, context)
     if merger.dropped:
         _start_afresh(body, merger.dropped, context)
     context.dropped |= merger.dropped
+
+
+def _forget_elements(loop: Loop, peeled: list[Store], context: Context) -> None:
+    """A register may hold the element that an inner loop's peeled iteration updates."""
+    homes = {(store.value, store.address) for store in peeled}
+    held = [
+        c for c in loop.carried if c.initial.op == "load" and (c.next, *c.initial.args) in homes
+    ]
+    replace_variables([loop], {c.variable: c.initial for c in held}, context)
 
 
 def _start_afresh(body: list[Statement], dropped: set[Node], context: Context) -> None:
@@ -53,10 +66,13 @@ def _start_afresh(body: list[Statement], dropped: set[Node], context: Context) -
 
 
 class _Merger:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, merges: dict[Node, list[Node]]) -> None:
         self.context = context
+        self.merges = merges
         self.values = context.values
         self.renamed: dict[Node, Node] = {}
+        self.starts: dict[Node, Node] = {}
+        """The first value of each of the copies' variables."""
         self.dropped: set[Node] = set()
         """The indices of the copies."""
 
@@ -84,13 +100,11 @@ class _Merger:
 
     def _arrays(self, loop: Loop) -> set[Hashable]:
         bases = [self.context.base(s.address) for s in each(loop.body) if isinstance(s, Store)]
-        return {None if base.root.loops or base.root.op in _UNSURE else base for base in bases}
+        return {None if base.root.loops or base.root.op in UNSURE else base for base in bases}
 
     def _summed(self, loop: Loop) -> set[Base]:
-        """The arrays that its reductions read, if all of them can be told."""
-        parts = walk([c.next for c in loop.carried], lambda node: node.op != "load")
-        bases = {self.context.base(n.args[0]) for n in parts if n.op == "load" and n.loops}
-        return set() if any(b.root.loops or b.root.op in _UNSURE for b in bases) else bases
+        tests = [s.condition for s in each(loop.body) if isinstance(s, If) and loop.early_exit]
+        return arrays_read([*(c.next for c in loop.carried), *tests], self.context, moving=True)
 
     def _preference(self, loop: Loop) -> tuple[int, ...]:
         """The best copy is the whole, scalar and general one."""
@@ -110,6 +124,7 @@ class _Merger:
             not loop.library,
             len({self._key(inner) for inner in nested}),
             _depth(loop),
+            len({(self._key(inner), base) for inner, base, stride in strides if stride.terms}),
             len(self._work(loop)),
             sum(bool(stride.terms) for _, _, stride in strides),
             -sum(inner.factor > 1 and inner.lane_bytes > 0 for inner in nested),
@@ -117,10 +132,11 @@ class _Merger:
             loop.factor,
         )
 
-    def merge(self, body: list[Statement], parent: Position | None) -> None:
+    def merge(self, body: list[Statement], parent: Position | None) -> list[Store]:
+        """Returns the stores that it dropped as peeled iterations."""
         loops = loops_in(body, into_loops=False)
         if not loops:
-            return
+            return []
         kept: list[Loop] = []
         owners: dict[Hashable, list[Loop]] = {}
         groups: dict[Loop, list[Statement]] = {}
@@ -134,13 +150,16 @@ class _Merger:
             else:
                 groups[owner].append(loop)
                 self._absorb(owner, loop, owners)
+        vectors = [x for x in kept if any(y.factor > 1 for y in loops_in(groups[x]))]
         for statement in each(body, into_loops=False):
             if isinstance(statement, Store | Read | Call) and (key := self._key(statement)):
-                for owner in owners.get(key, [])[:1]:
-                    if self._is_peeled(statement, owner):
-                        groups[owner].append(statement)
+                found = [x for x in owners.get(key, [])[:1] if self._is_peeled(statement, x)]
+                found = found or [x for x in vectors if self._is_tail(statement, x)]
+                for owner in found[:1]:
+                    groups[owner].append(statement)
         for copy in (s for group in groups.values() for s in group[1:] if isinstance(s, Loop)):
             self.dropped.add(copy.index)
+            self.starts |= {c.variable: c.initial for c in copy.carried}
         dropped = {statement for group in groups.values() for statement in group[1:]}
         for loop in kept:
             loop.merged |= any(not isinstance(s, Read) for s in groups[loop][1:])
@@ -149,6 +168,7 @@ class _Merger:
             if loop.merged:
                 _dissolve_between(body, {s for s in groups[loop] if not isinstance(s, Read)})
         drop(body, dropped)
+        return [statement for statement in dropped if isinstance(statement, Store)]
 
     def _is_peeled(self, statement: Store | Read | Call, owner: Loop) -> bool:
         if not isinstance(statement, Store):
@@ -165,6 +185,19 @@ class _Merger:
             )
             for store in each(owner.body)
             if isinstance(store, Store)
+        )
+
+    def _is_tail(self, statement: Store | Read | Call, loop: Loop) -> bool:
+        """The vector code after a loop may have any of its lines."""
+        context = self.context
+        here, there = context.position(statement.site), context.position(loop.site)
+        if not isinstance(statement, Store) or not here or not there or here.file != there.file:
+            return False
+        if here.line != there.line and here.line not in lines_of(loop, context):
+            return False
+        moving = [s for s in each(loop.body) if isinstance(s, Store) and s.address.loops & loop.bit]
+        return any(context.base(s.address) == context.base(statement.address) for s in moving) and (
+            here.line != there.line or self._spans_lines(loop)
         )
 
     def _has_columns(self, statement: Statement) -> bool:
@@ -194,7 +227,11 @@ class _Merger:
                     return owner
                 alike_reduction = operators or not others or not _works(loop)
                 summed = [self._summed(x) for x in (loop, twin)]
-                apart = all(summed) and summed[0].isdisjoint(summed[1])
+                kinds = [_reduction_kinds(x) for x in (loop, twin)]
+                apart = any(a and b and a.isdisjoint(b) for a, b in (summed, kinds))
+                apart = apart or any(
+                    _uses_result(*pair, self.merges) for pair in ((loop, twin), (twin, loop))
+                )
                 if not (arrays or apart) and operators <= self._operators(twin) and alike_reduction:
                     return owner
         return None
@@ -207,7 +244,15 @@ class _Merger:
             and not loops_in(other.body)
             and all(x.counted and x.factor == 1 for x in (loop, other))
             and len({place.line for place in places if place}) == 2
+            and not any(self._is_its_body(*pair) for pair in ((loop, other), (other, loop)))
         )
+
+    def _is_its_body(self, loop: Loop, other: Loop) -> bool:
+        """Whether a loop has no line but those of another's statements."""
+        sites = [loop.site, *(s.site for s in each(loop.body) if isinstance(s, Store))]
+        places = [self.context.position(site) for site in sites]
+        lines = [place.line for place in places if place]
+        return lines[1:] != [] and lines[0] in lines[1:] and lies_within(loop, other, self.context)
 
     def _around(self, loop: Loop, kept: list[Loop]) -> Loop | None:
         """A vector loop often has the line of a statement in its body."""
@@ -278,7 +323,18 @@ class _Merger:
                 twin.carried.append(Carried(carried.variable, carried.initial, following))
 
 
-_UNSURE = ("join", "select", "after", "phi")
+def _reduction_kinds(loop: Loop) -> set[tuple[str | None, bool]]:
+    carried = [c for inner in loops_in([loop]) for c in inner.carried]
+    ends = [end for c in carried for end in choices(c.next, {}) if c.variable in end.args]
+    return {(family(end), end.op in FLOAT_OPERATIONS) for end in ends if family(end)}
+
+
+def _uses_result(loop: Loop, other: Loop, merges: dict[Node, list[Node]]) -> bool:
+    """A copy only starts from it."""
+    parts = set(walk([c.next for c in loop.carried], lambda node: node.op != "load"))
+    parts |= below([node for node in parts if node in merges and not node.loops & loop.bit], merges)
+    sums = {c.variable for c in other.carried if c.next.op in FLOAT_OPERATIONS}
+    return any(node.op == "after" and node.args[0] in sums for node in parts)
 
 
 def _depth(loop: Loop) -> int:

@@ -8,13 +8,17 @@ from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.merges import paths
+from lsp_server.normalize.loopnest.prune import remove_unused
 from lsp_server.normalize.loopnest.statements import (
+    Break,
     Carried,
+    If,
     Loop,
     Read,
     Statement,
     Store,
     assignments,
+    drop,
     each,
     loops_in,
     operands,
@@ -32,12 +36,40 @@ def assume_counters(body: list[Statement], context: Context) -> bool:
         used = set(walk(addresses, lambda node: node.op in ("sum", "select")))
         movers = [c for c in loop.carried if c.variable in used or not loop.counted]
         steps = {c: _step(c, loop, merges, context) for c in movers}
+        steps |= {
+            c: values.substitute(c.next, {c.variable: values.zero})
+            for c in movers
+            if not steps[c] and c.variable in used and _takes_one_path(c, loop, context)
+        }
         for carried, step in steps.items():
             if step:
                 moved = values.multiply(step, loop.index)
                 table[carried.variable] = values.add(carried.initial, moved)
     replace_variables(body, table, context)
     return skipped or bool(table)
+
+
+def assume_counted(body: list[Statement], context: Context) -> bool:
+    """A nest whose every way out only tests its counter is counted. Returns if there were any."""
+    found = False
+    for loop in loops_in(body) if context.optimised else ():
+        own = each(loop.body, into_loops=False)
+        if loop.counted or not any(isinstance(s, Loop) for s in own):
+            continue
+        exits: list[Statement] = [s for s in own if isinstance(s, Break)]
+        tests = [s for s in own if isinstance(s, If) and {*each([s], into_loops=False)} & {*exits}]
+        moving = [test.condition for test in tests if test.condition.loops & loop.bit]
+        if moving and all(_only_counts(condition, loop) for condition in moving):
+            drop(loop.body, exits)
+            loop.counted, loop.early_exit, found = True, None, True
+    if found:
+        remove_unused(body, context)
+    return found
+
+
+def _only_counts(condition: Node, loop: Loop) -> bool:
+    parts = [x for x in walk([condition], lambda x: bool(x.loops & loop.bit)) if x.loops & loop.bit]
+    return all(part is loop.index or part.op in ("compare", "sum", "select") for part in parts)
 
 
 def _skip_dropped(body: list[Statement], context: Context) -> bool:
@@ -50,6 +82,15 @@ def _skip_dropped(body: list[Statement], context: Context) -> bool:
     return bool(ends)
 
 
+def _takes_one_path(carried: Carried, loop: Loop, context: Context) -> bool:
+    """As a pointer does that an inner loop moves, if that loop runs at all."""
+    parts = list(walk([carried.next], lambda node: node.op in ("sum", "select")))
+    tests = [part.args[0] for part in parts if part.op == "select"]
+    found = paths(carried.next, loop, {}, context.values)
+    steps = [context.values.subtract(path, carried.variable) for path in found]
+    return bool(tests) and not any(value.loops & loop.bit for value in (*tests, *steps))
+
+
 def _step(
     carried: Carried, loop: Loop, merges: dict[Node, list[Node]], context: Context
 ) -> Node | None:
@@ -57,11 +98,11 @@ def _step(
     values = context.values
     found = paths(carried.next, loop, merges, values)
     twins = {c.variable for c in loop.carried if c.initial is carried.initial}
-    steps = set()
+    steps, wraps = set(), sum(not path.terms for path in found) == 1 and len(found) == 2
     for path in found:
         moving = [atom for atom in atoms(path) if atom.loops & loop.bit]
-        if not moving and context.optimised and path.op not in ("load", "changed"):
-            continue  # the optimiser knew its value on this path
+        if not moving and (path.op not in ("load", "changed") if context.optimised else wraps):
+            continue  # it wraps round, or the optimiser knew its value on this path
         if len(moving) != 1 or moving[0] not in twins:
             return None
         steps.add(values.subtract(path, moving[0]))

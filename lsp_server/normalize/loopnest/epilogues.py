@@ -76,6 +76,10 @@ class _Epilogue:
         roots = [value for statement in each(iteration) for value in operands(statement)]
         parts = walk([*roots, *(end for _, end in updates.values())], self._is_other)
         table = {n: value for n in parts if not self._is_other(n) and (value := self._counter(n))}
+        moved = [self.values.substitute(event.address, dict(table)) for event in events]
+        own = [s.address for s in each(self.loop.body) if isinstance(s, Store | Read)]
+        if self._moving(moved) < self._moving(own):  # one of its counters was not recognised
+            return False
         for carried, (start, following) in updates.items():
             carried.next = self.values.substitute(following, table | {start: carried.variable})
         loop = self.loop
@@ -101,6 +105,10 @@ class _Epilogue:
     def _stored(self, body: list[Statement]) -> set[object]:
         bases = [self.context.base(s.address) for s in each(body) if isinstance(s, Store)]
         return {None if base.root.loops or _merge_point(base.root) else base for base in bases}
+
+    def _moving(self, addresses: list[Node]) -> set[object]:
+        bases = {self.context.base(a) for a in addresses if a.loops & self.loop.bit}
+        return {base for base in bases if not base.root.loops & self.loop.bit}
 
     def _choices(self, node: Node) -> list[Node]:
         """The values that a merge, or a merge of merges, can have."""
@@ -170,14 +178,18 @@ class _Epilogue:
         ends += [s.value for arm in bodies(test) for s in arm if isinstance(s, Assign)]
         updates: dict[Carried, tuple[Node, Node]] = {}
         for end in sorted(filter(family, ends), key=lambda node: node.id):
-            chain = list(walk([end], lambda node: bool(family(node)) and self._depends([node])))
-            for start in (node for node in chain if not self._depends([node])):
+            for start in self._starts(end):
                 finals = walk(self._choices(start), lambda node: node.op != "after")
                 variables = {node.args[0] for node in finals if node.op == "after"}
                 for carried in sums:
                     if carried.variable in variables and self._depends([end]):
                         updates.setdefault(carried, (start, end))
         return updates if len(updates) == len(sums) else None
+
+    def _starts(self, end: Node) -> list[Node]:
+        """What the scalar iteration joined its terms to. A term may use another loop's result."""
+        chain = walk([end], lambda node: family(node) == family(end) and self._depends([node]))
+        return [node for node in chain if not self._depends([node])]
 
 
 def _merge_point(node: Node) -> object:

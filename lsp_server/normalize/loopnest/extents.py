@@ -12,6 +12,7 @@ from lsp_server.normalize.loopnest.statements import (
     Break,
     Call,
     Loop,
+    Read,
     Site,
     Statement,
     Store,
@@ -82,7 +83,7 @@ def fuse_statements(body: list[Statement], context: Context) -> bool:
         for loop in loops_in(level, into_loops=False):
             origin = context.origin(loop.site)
             first = firsts.setdefault(origin, loop) if origin and loop.counted else loop
-            if first is not loop and not first.carried and not loop.carried:
+            if first is not loop and not any(x.carried or x.early_exit for x in (first, loop)):
                 rewrite([loop], partial(context.values.substitute, table={loop.index: first.index}))
                 first.body += loop.body
                 fused.append(loop)
@@ -123,12 +124,37 @@ def _without_repeat(loop: Statement, context: Context) -> list[Statement] | None
             if is_work and context.origin(statement.site) not in known:
                 inner.body.append(statement)
         return [inner]
+    _dissolve(inner, loop, context)
+    return None
+
+
+def _dissolve(inner: Loop, loop: Loop, context: Context) -> None:
     own: list[Statement] = [s for s in inner.body if not isinstance(s, Break)]
     replace(loop.body, lambda s: own if s is inner else None, into_loops=False)
     loop.carried += inner.carried
     stand_in = context.values.node("phi", (), (loop.index, inner.index), loop.bit)
     rewrite([loop], partial(context.values.substitute, table={inner.index: stand_in}))
-    return None
+
+
+def join_retries(body: list[Statement], context: Context) -> bool:
+    """`do { do ... while (a); ... } while (b)` has one header, until an optimiser splits it."""
+    joined = False
+    for loop in reversed(loops_in(body)):
+        own = [s for s in each(loop.body, into_loops=False) if isinstance(s, Call | Loop | Break)]
+        lines = {s: found.line for s in (*own, loop) if (found := context.position(s.site))}
+        first = min(lines, key=lines.__getitem__, default=loop)
+        if not isinstance(first, Loop) or first is loop or first.counted or loop.counted:
+            continue
+        if lines[first] < lines.get(loop, 0) and _only_calls(first):
+            _dissolve(first, loop, context)
+            joined = True
+    return joined
+
+
+def _only_calls(loop: Loop) -> bool:
+    own = each(loop.body)
+    moves = any(isinstance(s, Store | Read) and loop.index in s.address.args for s in own)
+    return not moves and any(isinstance(s, Call) for s in own)
 
 
 def _carries_on(loop: Loop, inner: Loop) -> bool:

@@ -9,11 +9,13 @@ from lsp_server.binary.names import parent_symbol
 from lsp_server.normalize.flow.values import Node, atoms
 from lsp_server.normalize.loopnest.carried import is_repeatable
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
     Call,
+    Carried,
     Loop,
     Read,
     Statement,
@@ -33,9 +35,17 @@ def assume_steady(body: list[Statement], context: Context) -> bool:
     if context.values.fortran:
         table |= dict.fromkeys(_first_strides(body, context), context.values.one)
     replace_variables(body, table, context)
+    reloaded = {c.variable: c.initial for x in loops_in(body) for c in x.carried if _is_reloaded(c)}
+    replace_variables(body, reloaded, context)
     indexed = {k: v for loop in loops_in(body) for k, v in _by_index(loop, context).items()}
     replace_variables(body, indexed, context)
-    return bool(table or indexed)
+    return bool(table or reloaded or indexed)
+
+
+def _is_reloaded(carried: Carried) -> bool:
+    """From an outer loop's counter, on the paths where a call spoiled its register."""
+    is_plain = carried.initial.op == "sum" and all(x.op == "phi" for x in carried.initial.args)
+    return is_plain and {*choices(carried.next, {})} == {carried.variable, carried.initial}
 
 
 def replace_variables(body: list[Statement], table: dict[Node, Node], context: Context) -> None:
@@ -71,7 +81,8 @@ def _by_index(loop: Loop, context: Context) -> dict[Node, Node]:
     earlier = {loop.index: values.subtract(loop.index, values.one)}
     for carried in loop.carried:
         step = values.subtract(carried.next, carried.variable)
-        if carried.next.op == "sum" and not step.loops & loop.bit and carried.home is None:
+        counts = carried.home is None or carried.variable in used
+        if carried.next.op == "sum" and not step.loops & loop.bit and counts:
             table[carried.variable] = values.add(carried.initial, values.multiply(step, loop.index))
         elif carried.variable in used and is_repeatable(carried.next, loop):
             table[carried.variable] = values.substitute(carried.next, earlier, loop.bit)

@@ -19,6 +19,16 @@ def choices(value: Node, merges: Mapping[Node, list[Node]]) -> list[Node]:
     return found
 
 
+def below(roots: list[Node], merges: Mapping[Node, list[Node]]) -> set[Node]:
+    """All that the values are made from, also by way of merges."""
+    seen, pending = set(roots), list(roots)
+    for node in pending:
+        fresh = {*(merges.get(node) or node.args)} - seen
+        seen |= fresh
+        pending += fresh
+    return seen
+
+
 def paths(value: Node, loop: Loop, merges: Mapping[Node, list[Node]], values: Values) -> list[Node]:
     """What a sum is on each path through the loop's body. With too many, it is only itself."""
     found, pending = [], [value]

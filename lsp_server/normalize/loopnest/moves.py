@@ -9,6 +9,7 @@ from functools import partial
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import known_callee
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.runtime import MAX_INLINE_BYTES
 from lsp_server.normalize.loopnest.statements import (
@@ -23,6 +24,8 @@ from lsp_server.normalize.loopnest.statements import (
     replace,
     rewrite,
 )
+
+_IDLE = ("phi", "result", "sum")
 
 
 def separate_moves(body: list[Statement], context: Context) -> bool:
@@ -53,7 +56,10 @@ class _Mover:
             return None
         stores = self._moves_in([s for s in shown if isinstance(s, Store)], loop)
         rows = [s for s in shown if isinstance(s, Loop) and self._is_row(s, loop)]
-        whole = len(stores) + len(rows) == len(shown) and not loop.carried
+        # A register may be left with what memset returned, or step from row to row.
+        ends = [end for c in loop.carried for end in choices(c.next, {})]
+        idle = not ends or (bool(rows) and all(end.op in _IDLE for end in ends))
+        whole = len(stores) + len(rows) == len(shown) and idle
         if not (stores or rows) or (loops_in(loop.body) and not whole):
             return None
         if whole and not rows and not stores[1:]:

@@ -8,10 +8,14 @@ from copy import copy
 
 from lsp_server.binary.program import Function, Inline, is_system_file
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
-from lsp_server.normalize.flow.values import Node, atoms
-from lsp_server.normalize.library import is_algorithm, standard_callee
+from lsp_server.normalize.flow.blocks import Cycle
+from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.library import is_accessor, is_algorithm, standard_callee
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import choices
+from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
+    Assign,
     Break,
     Call,
     If,
@@ -24,6 +28,7 @@ from lsp_server.normalize.loopnest.statements import (
     bodies,
     each,
     loops_in,
+    operands,
     rewrite,
 )
 
@@ -44,7 +49,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
         if not inside:
             continue
         standard = _is_standard(inline)
-        if standard and is_algorithm(inline.qualified_name):
+        if standard and _is_plain(inline.qualified_name):
             continue
         if _is_lambda_of(inline, function) or not (standard or _has_own_loop(inline, inside)):
             pending += inline.children
@@ -52,8 +57,10 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
         known = standard_callee(inline.qualified_name) if standard else None
         call = Call(inside[0].site, inline.symbol or inline.name, known, [])
         taken = _take(body, inline, call, [call])
+        call.arguments += _variables_read(taken)
         _hide_results(body, taken, inline, context)
         if not standard:
+            _hide_places(body, taken, context)
             kernels.append((inline, taken))
     return kernels
 
@@ -66,11 +73,33 @@ def _find_owner(loop: Loop, function: Function) -> None:
         work = [s for s in own if isinstance(s, Loop | Call) or _is_own_store(s, loop)]
         sites = [s.site for s in own if isinstance(s, Break)] + [s.site for s in work]
         sites += [Site(c.next.address) for c in loop.carried if c.next.op != "sum"]
-        free = [x for x in sites + [s.site for s in own] if not any(_covers(i, x) for i in inlines)]
-        if free and not all(_covers(inline, statement.site) for statement in work):
+        is_flat = not any(isinstance(s, Loop | Call) for s in own)
+        sites += [s.site for s in own] + (_instructions(loop)[::-1] if is_flat else [])
+        free = [x for x in sites if not any(_covers(i, x) for i in inlines)]
+        done = [s.site for s in work] + (_updates(loop) if is_flat else [])
+        reenters = is_flat and _reenters(loop, inline)
+        if free and (reenters or not all(_covers(inline, site) for site in done)):
             loop.site = free[0]
             return
         inlines = inline.children
+
+
+def _instructions(loop: Loop) -> list[Site]:
+    cycle = loop.index.data
+    blocks = sorted(cycle.blocks, key=lambda b: b.order) if isinstance(cycle, Cycle) else []
+    return [Site(address, block.anchor) for block in blocks for address, _ in block.code]
+
+
+def _updates(loop: Loop) -> list[Site]:
+    """Where it adds to its floating-point sums."""
+    ends = [end for c in loop.carried for end in choices(c.next, {})]
+    sums = [end for end in ends if end.op in FLOAT_OPERATIONS and family(end)]
+    return [Site(end.address, loop.site.anchor) for end in sums]
+
+
+def _reenters(loop: Loop, inline: Inline) -> bool:
+    """A callee's own loop comes after its start, or begins there."""
+    return inline.entry in [site.address for site in _instructions(loop)[1:]]
 
 
 def _is_own_store(statement: Statement, loop: Loop) -> bool:
@@ -80,7 +109,7 @@ def _is_own_store(statement: Statement, loop: Loop) -> bool:
 def _hide_results(
     body: list[Statement], taken: list[Statement], inline: Inline, context: Context
 ) -> None:
-    """What the callee computed from the results of its loops is only a result to its caller."""
+    """What the callee computed is only a result to its caller, also where it skipped its loops."""
     values, bits = context.values, sum(loop.bit for loop in loops_in(taken))
     memo: dict[Node, Node] = {}
     tainted: set[Node] = set()
@@ -94,12 +123,38 @@ def _hide_results(
             memo[node] = values.rebuild(node, visit)
             if not tainted.isdisjoint(node.args):
                 tainted.add(node)
-                if node.op in FLOAT_OPERATIONS and inline.covers(node.address):
-                    memo[node] = values.node("result", (), node.id, node.loops)
+            is_result = node in tainted or (node.loops and not _is_standard(inline))
+            if is_result and node.op in FLOAT_OPERATIONS and inline.covers(node.address):
+                memo[node] = values.node("result", (), node.id, node.loops)
         return memo.get(node, node)
 
     if any(loop.carried for loop in loops_in(taken)):
         rewrite(body, visit)
+
+
+def _variables_read(taken: list[Statement]) -> list[Node]:
+    """Those that a loop of the caller carries."""
+    own = {c.variable for loop in loops_in(taken) for c in loop.carried}
+    starts = [c.initial for loop in loops_in(taken) for c in loop.carried]
+    uses = [v for s in each(taken) if not isinstance(s, Assign) for v in operands(s)]
+    parts = walk([v for v in uses if v not in starts], lambda node: bool(node.loops))
+    return [node for node in parts if node.op == "phi" and node not in own]
+
+
+def _hide_places(body: list[Statement], taken: list[Statement], context: Context) -> None:
+    """Where its search stopped is a result to the caller, also the part that it started from."""
+    values, bits = context.values, sum(loop.bit for loop in loops_in(taken))
+    reads = {s.address for s in each(taken) if isinstance(s, Read) and s.address.loops}
+    roots = [value for statement in each(body) for value in operands(statement)] if reads else []
+    table = {}
+    for node in walk(roots, lambda node: bool(node.loops)):
+        parts = node.args if node.op == "sum" else ()
+        if any(part.op == "after" and part.data[0] & bits for part in parts):
+            starts = [part for part in parts if part.op == "load" and part.args[0] in reads]
+            if starts:
+                table[node] = values.substitute(node, dict.fromkeys(starts, values.zero))
+    if table:
+        rewrite(body, lambda value: values.substitute(value, table))
 
 
 def _is_element(read: Read) -> bool:
@@ -118,6 +173,11 @@ def _is_standard(inline: Inline) -> bool:
     return inline.declared is not None and "/include/c++/" in inline.declared.file
 
 
+def _is_plain(qualified_name: str) -> bool:
+    """A loop in it is its caller's."""
+    return is_algorithm(qualified_name) or is_accessor(qualified_name)
+
+
 def _is_lambda_of(inline: Inline, function: Function) -> bool:
     """Whether this is, or only passes control to, a lambda that the function wrote."""
     if inline.name == "operator()" and function.source:
@@ -128,7 +188,7 @@ def _is_lambda_of(inline: Inline, function: Function) -> bool:
 def _has_own_loop(inline: Inline, inside: list[Loop | Call]) -> bool:
     if inline.declared and is_system_file(inline.declared.file):
         return False
-    callees = [c for c in inline.children if not is_algorithm(c.qualified_name)]
+    callees = [c for c in inline.children if not _is_plain(c.qualified_name)]
     return any(
         not any(_covers(c, statement.site) for c in callees)
         for statement in inside

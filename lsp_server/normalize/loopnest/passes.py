@@ -6,8 +6,10 @@ from lsp_server.normalize.loopnest import (
     copies,
     counters,
     extents,
+    extremes,
     guesses,
     moves,
+    nested_sums,
     peeled,
     prune,
     reductions,
@@ -15,6 +17,7 @@ from lsp_server.normalize.loopnest import (
     reroll,
     runtime,
     sums,
+    tails,
 )
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.epilogues import adopt_epilogues
@@ -34,6 +37,7 @@ def undo_optimiser(
         carried.restore_loads(body, context)
     if context.optimised:
         extents.correct_sites(body, context)
+    carried.forward_locals(body, context)
     kernels = outline(body, context)
     runtime.expand_block_moves(body, context)
     spared = peeled.peeled_accesses(body, context) if context.optimised else set()
@@ -58,20 +62,26 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
     changes = [
         rolled,
         not context.optimised and repeats.drop_repeats(body),
+        context.optimised and tails.join_tails(body, context),
         guesses.assume_steady(body, context),
         counters.assume_counters(body, context),
+        counters.assume_counted(body, context),
         context.values.fortran and guesses.drop_counters(body, context),
         guesses.restore_recursion(body, context),
         runtime.fold_intrinsics(body, context),
         context.optimised and extents.rejoin_nests(body, context),
+        extents.join_retries(body, context),
         context.values.fortran and extents.fuse_statements(body, context),
         reroll.drop_remainders(body, context),
         prune.remove_fixed_exits(body),
+        prune.remove_idle_stores(body),
         prune.remove_dead_work(body, context),
         moves.separate_moves(body, context),
         carried.promote_sums(body, context),
         reductions.mark_steppers(body),
+        extremes.mark_extremes(body),
         sums.mark_sums(body, context),
+        context.optimised and nested_sums.lift_sums(body, context),
     ]
     if any(changes):
         carried.forward_stores(body, context)

@@ -106,6 +106,18 @@ def remove_fixed_exits(body: list[Statement]) -> bool:
     return found
 
 
+def remove_idle_stores(body: list[Statement]) -> bool:
+    """Removes `x = x`, as of the real part in a conjugate. Returns whether there were any."""
+    stores = [s for s in each(body) if isinstance(s, Store)]
+    same = {s for s in stores if s.value.op == "load" and s.value.args[0] is s.address}
+    # An element that was changed may be put back.
+    changed = {store.address for store in stores if store not in same}
+    idle = {store for store in same if not (store.promoted or store.address in changed)}
+    if idle:
+        replace(body, lambda statement: [] if statement in idle else None)
+    return bool(idle)
+
+
 def remove_dead_work(body: list[Statement], context: Context) -> bool:
     """Removes the sums and the loops that an optimiser would. Returns whether there were any."""
     before = [len(loop.carried) for loop in loops_in(body)]
@@ -115,7 +127,7 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
             return None
         if not context.optimised:
             loop.carried = [c for c in loop.carried if not _is_dead(c, context)]
-        if loop.early_exit or loop.leaves_values or loop.carried:
+        if loop.early_exit or loop.carried or (loop.leaves_values and not loop.counted):
             return None
         does = any(shows(s) and not isinstance(s, If | Break | Assign) for s in each(loop.body))
         return None if does else []

@@ -118,7 +118,7 @@ def mark_steppers(body: list[Statement]) -> bool:
 
 def _is_geometric(carried: Carried, loop: Loop) -> bool:
     others = [arg for arg in carried.next.args if arg is not carried.variable]
-    scales = carried.next.op in ("fmul", "sum")
+    scales = carried.next.op in ("fmul", "fadd", "fsub", "sum", "xor")
     return (
         scales
         and carried.variable in carried.next.args

@@ -166,6 +166,10 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         factor = loop.lanes if loop.lanes > 2 and gathered else 0
     if factor < 2:
         return False
+    counted = _factor_by_count(loop, own, min(element, 4), values)
+    partly = any(isinstance(s, Store) and s not in wide and s.address.loops & loop.bit for s in own)
+    if counted > factor or (counted and partly):
+        factor = counted
     firsts = [s for s in own if isinstance(s, Store) and not _repeats(s, own, loop, context)]
 
     def change(statement: Statement) -> list[Statement] | None:
@@ -187,6 +191,18 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     _rescale(loop, factor, _scaler(loop, factor, values, []), values)
     loop.lane_bytes = element
     return True
+
+
+def _factor_by_count(loop: Loop, own: list[Statement], least: int, values: Algebra) -> int:
+    """What its length was divided by. The vectors tell less: they may hold records, or halves."""
+    trips = loop.trips
+    if trips is None or trips.op != "shr" or trips.args[1].terms:
+        return 0
+    factor = 1 << min(abs(trips.args[1].constant), 16)
+    strides = {abs(_stride(s.address, loop, values)) for s in own if isinstance(s, Store | Read)}
+    # Otherwise it was a length in bytes.
+    fits = all(not stride % factor and stride >= least * factor for stride in strides - {0})
+    return factor if fits and factor > 1 else 0
 
 
 def _may_be_divided(loop: Loop) -> bool:
@@ -225,6 +241,7 @@ def _tiles(access: Store | Read, own: list[Statement], loop: Loop, values: Algeb
         other.address.constant
         for other in own
         if isinstance(other, Store | Read) and other.address.terms == access.address.terms
+        if other.size >= access.size
     }
     start = access.address.constant
     return any(

@@ -1,6 +1,5 @@
 """Removes what the compiler's runtime adds, and restores loops that became library calls."""
 
-from collections import Counter
 from math import gcd
 
 from lsp_server.binary.names import is_outlined
@@ -56,12 +55,13 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
     `maxval` and its kin begin, and the copying of an array section for a call.
     """
     loops = loops_in(body) if context.function.language == "fortran" else []
-    lines = Counter(context.position(loop.site) for loop in loops)
+    reducing = {context.position(loop.site) for loop in loops if loop.carried}
     calls = {
         _line(s, context)
         for s in (each(body) if loops else ())
         if isinstance(s, Call) and not (s.known and s.known.effect in ("memory", "copy", "math"))
     } - {None}
+    calls |= {inline.called.line for inline in context.function.inlines if inline.called}
 
     def change(loop: Statement) -> list[Statement] | None:
         if not isinstance(loop, Loop):
@@ -71,11 +71,16 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
             return [own[0]]
         copies = all(isinstance(s, Store) and s.value.op == "load" for s in own)
         places = {_line(s, context) for s in (loop, *own)}
-        if copies and not loop.carried and len(places) == 1 and places <= calls:
+        if (
+            copies
+            and not (loop.carried or loop.early_exit)
+            and len(places) == 1
+            and places <= calls
+        ):
             return []
         position = context.position(loop.site)
         searches = not own and not loop.carried and loop.early_exit
-        return [] if searches and position and lines[position] > 1 else None
+        return [] if searches and position and position in reducing else None
 
     if loops:
         replace(body, change)

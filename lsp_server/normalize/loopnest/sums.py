@@ -142,7 +142,11 @@ class _Inside:
             if sources is None:
                 return False
             parts += [source for source in sources if source not in parts]
-        return self.context.optimised
+        key, stack = other.variable.data[1], self.context.values.stack
+        if self.context.optimised or isinstance(key, int):
+            return True
+        in_frame = isinstance(key, tuple) and key[0] == stack.terms
+        return in_frame and not self.context.variable_at(stack, key[1])
 
 
 def _only_accumulates(update: Node, links: list[Node]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, walk
-from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
@@ -16,6 +16,9 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
+UNSURE = ("join", "select", "after", "phi")
+"""A pointer that is one of these may be into any of several arrays."""
+
 
 def update_key(value: Node, context: Context) -> Hashable:
     """The same for each copy of the operation that updates a reduction."""
@@ -24,15 +27,24 @@ def update_key(value: Node, context: Context) -> Hashable:
     return kind, position[:2] if position else context.shape(value)
 
 
-def settle_totals(body: list[Statement], renamed: dict[Node, Node], context: Context) -> None:
-    """`renamed` gives the kept loop's variable for that of a dropped copy."""
+def arrays_read(roots: list[Node], context: Context, *, moving: bool = False) -> set[Base]:
+    """Those of them that can be told."""
+    parts = walk(roots, lambda node: node.op not in ("load", "after"))
+    bases = {context.base(n.args[0]) for n in parts if n.op == "load" and (n.loops or not moving)}
+    return {base for base in bases if not (base.root.loops or base.root.op in UNSURE)}
+
+
+def settle_totals(
+    body: list[Statement], renamed: dict[Node, Node], skipped: dict[Node, Node], context: Context
+) -> None:
+    """For a dropped copy's variable, `renamed` has the kept loop's, and `skipped` its start."""
     results = {
         update_key(c.next, context): (loop, c)
         for loop in reversed(loops_in(body))
         for c in loop.carried
         if family(c.next)
     }
-    if not results:
+    if not results and not skipped:
         return
     values = context.values
     live = sum(loop.bit for loop in loops_in(body))
@@ -50,11 +62,18 @@ def settle_totals(body: list[Statement], renamed: dict[Node, Node], context: Con
             memo[node] = settled(node)
         return memo[node]
 
+    def is_use(node: Node, carried: Carried) -> bool:
+        """In Fortran, both additions of `y(i) = y(i) + sum(x)` have one position."""
+        own = [carried.next, starts[carried]]
+        return values.fortran and not arrays_read([node], context) <= arrays_read(own, context)
+
     def settled(node: Node) -> Node:
         if node.op == "after":
             variable = renamed.get(node.args[0], node.args[0])
             if variable in by_variable:
                 return final(*by_variable[variable])
+            if node.args[0] in skipped:
+                return visit(skipped[node.args[0]])
         if (
             family(node)
             and node not in updates
@@ -62,7 +81,7 @@ def settle_totals(body: list[Statement], renamed: dict[Node, Node], context: Con
         ):
             copied = (found[0].merged or found[0].factor > 1) and node.op != "sum"
             outside = not node.loops & live & ~(found[1].variable.loops & ~found[0].bit)
-            if outside and (copied or _feeds(node, found[1])):
+            if outside and (copied or _feeds(node, found[1])) and not is_use(node, found[1]):
                 return final(*found)
         arms = assigned.get(node) or (list(node.args[1:]) if node.op == "select" else [])
         arms = [visit(arm) for arm in arms]
@@ -86,7 +105,7 @@ def settle_totals(body: list[Statement], renamed: dict[Node, Node], context: Con
     rewrite(body, visit)
     for loop, carried in by_variable.values():
         if carried.initial is final(loop, carried):
-            carried.initial = _first_start(starts[carried], assigned, values.zero)
+            carried.initial = _first_start(starts[carried], assigned, skipped) or values.zero
     merges = assignments(body) if handed_on else {}
     # A vector of partial sums starts from zero, and the outer loop's sum is added after it.
     for outer in handed_on:
@@ -112,15 +131,17 @@ def _uses(carried: Carried, assigned: dict[Node, list[Node]]) -> bool:
     return carried.variable in seen
 
 
-def _first_start(value: Node, assigned: dict[Node, list[Node]], default: Node) -> Node:
+def _first_start(
+    value: Node, assigned: dict[Node, list[Node]], skipped: dict[Node, Node]
+) -> Node | None:
     """What a reduction started from, before a copy of the loop added to it."""
     pending, seen = [value], {value}
     for node in pending:
         if node.op in ("phi", "int", "real", "argument", "load"):
             return node
-        if node.op == "after":
-            continue
         parts = assigned.get(node) or (node.args[1:] if node.op == "select" else node.args[:1])
+        if node.op == "after":
+            parts = [skipped[variable] for variable in node.args if variable in skipped]
         pending += [part for part in parts if part not in seen]
         seen.update(parts)
-    return default
+    return None

@@ -1,0 +1,71 @@
+"""Finds the running minima and maxima whose tests are entangled, or narrower than a register.
+
+In `if (x < low) low = x; else if (x > high) high = x;` each seems to depend on the other. Only the
+C and the model's facts rest on this. Verdicts and costs do not.
+"""
+
+from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.lift.instruction import GREATER, LESS
+from lsp_server.normalize.loopnest.merges import below, choices
+from lsp_server.normalize.loopnest.prune import shows
+from lsp_server.normalize.loopnest.reductions import family
+from lsp_server.normalize.loopnest.statements import (
+    Assign,
+    Carried,
+    If,
+    Loop,
+    Statement,
+    assignments,
+    each,
+    loops_in,
+    operands,
+)
+
+
+def mark_extremes(body: list[Statement]) -> bool:
+    """Returns whether it found any."""
+    marked = False
+    for loop in loops_in(body):
+        if not any(c.next.op in ("select", "join") for c in loop.carried):
+            continue
+        merges = assignments(loop.body)
+        found = {c: operator for c in loop.carried if (operator := _operator(c, merges))}
+        used = _used(loop, [c for c in loop.carried if c not in found], merges) if found else set()
+        for carried, operator in found.items():
+            if carried.variable not in used:
+                carried.operator, marked = operator, True
+    return marked
+
+
+def _operator(carried: Carried, merges: dict[Node, list[Node]]) -> str | None:
+    variable = carried.variable
+    arms = set(choices(carried.next, merges)) - {variable}
+    extremes = {arm for arm in arms if family(arm) in ("min", "max") and variable in arm.args}
+    operators = {family(arm) for arm in extremes}
+    if len(operators) == 1 and arms - extremes <= {x for arm in extremes for x in arm.args}:
+        return operators.pop()
+    if carried.next.op != "select" or len(arms) != 1 or carried.next.args[0].op != "compare":
+        return None
+    test, taken, other = carried.next.args
+    compared = tuple(map(_widened, test.args))
+    if {*compared} != {_widened(taken), _widened(other)} or variable not in compared:
+        return None
+    order = test.data[0] & (LESS | GREATER)
+    if order not in (LESS, GREATER):
+        return None
+    return "min" if (_widened(taken) is compared[0]) == (order == LESS) else "max"
+
+
+def _widened(value: Node) -> Node:
+    is_low_part = value.op == "and" and value.args[1].constant in (0xFF, 0xFFFF)
+    return value.args[0] if is_low_part else value
+
+
+def _used(loop: Loop, others: list[Carried], merges: dict[Node, list[Node]]) -> set[Node]:
+    # The optimiser keeps a flag for whether an extreme in memory has to be stored.
+    arms = {c: {*choices(c.next, merges)} - {c.variable} for c in others}
+    roots = [c.next for c in others if any(arm.terms for arm in arms[c])]
+    for statement in each(loop.body):
+        works = [s for s in each([statement]) if shows(s) and not isinstance(s, If | Assign)]
+        roots += operands(statement) if works else []
+    return below(roots, merges)

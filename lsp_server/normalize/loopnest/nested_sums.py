@@ -1,0 +1,94 @@
+"""Takes a sum that the loop around it never uses for a sum of that loop too.
+
+Vector code starts each row's sum afresh, and joins it to the total in ways that cannot all be
+followed. Only the C and the model's facts rest on this. Verdicts and costs do not.
+"""
+
+from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import below
+from lsp_server.normalize.loopnest.prune import remove_unused, shows
+from lsp_server.normalize.loopnest.reductions import family, reductions
+from lsp_server.normalize.loopnest.statements import (
+    Assign,
+    Call,
+    Carried,
+    If,
+    Loop,
+    Statement,
+    Store,
+    assignments,
+    each,
+    loops_in,
+    operands,
+)
+
+_COPIES = ("select", "join", "after", "pair", "phi")
+
+
+def lift_sums(body: list[Statement], context: Context) -> bool:
+    """Returns whether it found any."""
+    lifted = False
+    for loop in reversed(loops_in(body)):
+        children = [x for x in loops_in(loop.body, into_loops=False) if x.carried]
+        calls = [s for s in each(loop.body, into_loops=False) if isinstance(s, Call)]
+        if not children or calls:  # a call's arguments may be hidden
+            continue
+        own = set(reductions(loop, optimised=True).values())
+        for child in children:
+            operators = reductions(child, optimised=True)
+            for operator in sorted({*operators.values()} - own):
+                sums = [c for c in child.carried if operators.get(c.variable) == operator]
+                if _lift(sums, operator, child, loop, context):
+                    own.add(operator)
+                    lifted = True
+    if lifted:
+        remove_unused(body, context)
+    return lifted
+
+
+def _lift(sums: list[Carried], operator: str, child: Loop, loop: Loop, context: Context) -> bool:
+    sources = assignments(loop.body)
+    sources |= {c.variable: [c.initial, c.next] for x in loops_in(loop.body) for c in x.carried}
+    inside = set(each([child]))
+    uses = [v for s in each(loop.body) if s not in inside and _works(s, loop) for v in operands(s)]
+    used, inner = below(uses, sources), sums[0]
+    if any(c.variable in used for c in sums):
+        return False
+    takers = [c for c in loop.carried if inner.variable in below([c.next], sources)]
+    totals = [c for c in takers if inner.variable in _summands(c.next, sources, operator)]
+    if takers and not totals:
+        return False
+    if any(c.variable in used for c in totals):
+        return False
+    if not totals and not (child.factor > 1 or child.merged):
+        return False
+    values = context.values
+    final = values.after(child.bit, inner.variable, inner.variable.loops & ~child.bit)
+    if not totals:
+        variable = values.node("phi", (), (loop.index, inner.variable), loop.mask)
+        totals = [Carried(variable, values.zero, final)]
+        loop.carried += totals
+    total = totals[0]
+    inner.initial, total.next, total.operator = total.variable, final, operator
+    return True
+
+
+def _works(statement: Statement, loop: Loop) -> bool:
+    if isinstance(statement, If):
+        return any(_works(s, loop) for s in each([statement]) if not isinstance(s, If))
+    if isinstance(statement, Store):
+        varying = sum(inner.bit for inner in loops_in([loop]))
+        return shows(statement) and bool(statement.address.loops & varying)
+    return not isinstance(statement, Assign)
+
+
+def _summands(total: Node, sources: dict[Node, list[Node]], operator: str) -> set[Node]:
+    """What a value is made from by copies and one operator alone."""
+    seen, pending = {total}, [total]
+    for node in pending:
+        if node.op in _COPIES or family(node) == operator:
+            fresh = {*(sources.get(node) or node.args[node.op == "select" :])} - seen
+            seen |= fresh
+            pending += fresh
+    return seen

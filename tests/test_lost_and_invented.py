@@ -1,0 +1,197 @@
+"""No build loses a loop, a store or a sum of the source, and none gains one."""
+
+import pytest
+from support import build, normalised
+from test_normal_forms import LEVELS, shape
+
+UNIT = (["unit"], [], [])
+UNIT_SUM = (["unit"], ["+"], [])
+
+CASES = {
+    "a loop over a vector is not its accessors'": (
+        "a.cpp",
+        """#include <vector>
+        double f(const std::vector<std::vector<double>> &m) { double s = 0;
+            for (std::size_t i = 0; i < m.size(); i++)
+                for (std::size_t j = 0; j < m[i].size(); j++) s += m[i][j];
+            return s; }""",
+        [(["strided"], ["+"], [UNIT_SUM])],
+    ),
+    "a loop is not that of the method that it calls": (
+        "a.cpp",
+        """struct Row { double *p; int n;
+            double at(int i) const { return p[i]; } int size() const { return n; } };
+        double f(const Row &a, const Row &b) { double s = 0;
+            for (int i = 0; i < a.size(); i++) s += a.at(i) * b.at(i);
+            return s; }""",
+        [UNIT_SUM],
+    ),
+    "a walk over a map keeps its sum": (
+        "a.cpp",
+        """#include <map>
+        double f(const std::map<int, double> &m) { double s = 0;
+            for (const auto &entry : m) s += entry.second;
+            return s; }""",
+        [(["irregular"], ["+"], [])],
+    ),
+    "both parts of a single-precision complex number are copied": (
+        "a.cpp",
+        """#include <complex>
+        void f(int n, std::complex<float> *x, const float *w) {
+            for (int i = 0; i < n; i++) x[i] = x[i] * w[i]; }""",
+        [UNIT],
+    ),
+    "a swap of two neighbours is kept": (
+        "a.f90",
+        "subroutine f(n, k)\n integer :: k(n), t\n do i = 1, n - 1\n do j = 1, n - i\n"
+        " if (k(j) > k(j + 1)) then\n t = k(j)\n k(j) = k(j + 1)\n k(j + 1) = t\n end if\n"
+        " end do\n end do\nend\n",
+        [([], [], [UNIT])],
+    ),
+    "a dot product is added to its element": (
+        "a.f90",
+        "subroutine f(n, m, a, x, y, c)\n real(8) :: a(m, n), x(m), y(n), c\n do i = 1, n\n"
+        " y(i) = y(i) + c * dot_product(a(:, i), x)\n end do\nend\n",
+        [(["unit"], [], [UNIT_SUM])],
+    ),
+    "two reductions of one statement are two loops": (
+        "a.f90",
+        "subroutine f(n, x, r)\n real(8) :: x(n), r\n r = sum(x) / product(x)\nend\n",
+        [UNIT_SUM, (["unit"], ["*"], [])],
+    ),
+    "a sum may use the one before it": (
+        "a.f90",
+        "subroutine f(n, x, r)\n real(8) :: x(n), r\n r = sum((x - sum(x) / n)**2)\nend\n",
+        [UNIT_SUM, UNIT_SUM],
+    ),
+    "any and all are searches": (
+        "a.f90",
+        "subroutine f(n, x, y)\n real(8) :: x(n), y(n)\n"
+        " if (any(x < 0) .or. all(y > 1)) call g(x)\nend\n",
+        [UNIT, UNIT],
+    ),
+    "a long double is returned": (
+        "a.c",
+        """long double f(int n, const double *x) { long double s = 0;
+            for (int i = 0; i < n; i++) s += x[i];
+            return s; }""",
+        [UNIT_SUM],
+    ),
+    "a counter of some iterations is no index": (
+        "a.c",
+        """int f(int n, const double *x, int *at) { int k = 0;
+            for (int i = 0; i < n; i++) if (x[i] > 0 && x[i] < 1) at[k++] = i;
+            return k; }""",
+        [(["irregular", "unit"], [], [])],
+    ),
+    "a number that is read before the loop is no sum": (
+        "a.c",
+        """void g(void);
+        void f(int n, int *next, double *x) { int first = *next;
+            for (int i = 0; i < n; i++) { *next = first + i; x[i] = 1.5; g(); } }""",
+        [UNIT],
+    ),
+    "a pointer ends at its bound": (
+        "a.c",
+        """void f(int n, int m, double *x, const double *w) {
+            for (int i = 0; i < n; i++)
+                for (double *end = x + m; x != end; x++) *x *= w[i]; }""",
+        [(["unit"], [], [UNIT])],
+    ),
+    "a minimum and a maximum share an else": (
+        "a.c",
+        """double f(int n, const double *x) { double low = x[0], high = x[0];
+            for (int i = 1; i < n; i++)
+                if (x[i] < low) low = x[i]; else if (x[i] > high) high = x[i];
+            return high - low; }""",
+        [(["unit"], ["max", "min"], [])],
+    ),
+    "a maximum may be narrower than a register": (
+        "a.c",
+        """int f(int n, const unsigned char *x) { unsigned char most = 0;
+            for (int i = 0; i < n; i++) if (x[i] > most) most = x[i];
+            return most; }""",
+        [(["unit"], ["max"], [])],
+    ),
+    "a count goes on through three loops": (
+        "a.c",
+        """int f(int n, int m, int l, int ***v) { int count = 0;
+            for (int i = 0; i < n; i++)
+                for (int j = 0; j < m; j++)
+                    for (int k = 0; k < l; k++) count += v[i][j][k] != 0;
+            return count; }""",
+        [(["unit"], ["+"], [(["unit"], ["+"], [UNIT_SUM])])],
+    ),
+    "a position that wraps round is a counter": (
+        "a.c",
+        """void f(int n, int m, int k, const double *ring, double *y) {
+            for (int i = 0; i < n; i++) { y[i] += ring[k]; if (++k == m) k = 0; } }""",
+        [UNIT],
+    ),
+    "a coordinate that is stepped is no sum": (
+        "a.c",
+        """void f(int n, double h, double *y) { double t = 0;
+            for (int i = 0; i < n; i++) { y[i] = t * t; t += h; } }""",
+        [UNIT],
+    ),
+    "a conjugate writes only the imaginary part": (
+        "a.f90",
+        "subroutine f(n, z)\n complex(8) :: z(n)\n do i = 1, n\n z(i) = conjg(z(i))\n"
+        " end do\nend\n",
+        [(["strided"], [], [])],
+    ),
+    "a retry within a retry is one loop": (
+        "a.c",
+        """double draw(void), weigh(double);
+        double f(void) { double x, u;
+            do {
+                do x = draw();
+                while (x <= 0);
+                u = draw();
+            } while (u > weigh(x));
+            return x; }""",
+        [([], [], [])],
+    ),
+    "a short text is compared in every build": (
+        "a.f90",
+        "subroutine f(n, names, at)\n character(4) :: names(n)\n integer :: at\n do i = 1, n\n"
+        " if (names(i) == 'TEMP') at = i\n end do\nend\n",
+        [UNIT],
+    ),
+    "records of three numbers are whole": (
+        "a.c",
+        """struct v { double x, y, z; };
+        void f(int n, struct v *restrict r, const struct v *restrict u, double h) {
+            for (int i = 0; i < n; i++) {
+                r[i].x += h * u[i].x;
+                r[i].y += h * u[i].y;
+                r[i].z += h * u[i].z; } }""",
+        [UNIT],
+    ),
+    "a loop that is unrolled by hand is also vectorised": (
+        "a.f90",
+        "subroutine f(n, a, x)\n real(8) :: a, x(*)\n m = mod(n, 5)\n do i = 1, m\n"
+        " x(i) = a * x(i)\n end do\n do i = m + 1, n, 5\n"
+        + "".join(f" x(i + {k}) = a * x(i + {k})\n" for k in range(5))
+        + " end do\nend\n",
+        [UNIT],
+    ),
+    "every second element is written": (
+        "a.c",
+        """void f(int n, float *restrict y, const float *restrict x) {
+            for (int i = 0; i < n; i++) y[2 * i] = x[2 * i] + x[2 * i + 1]; }""",
+        [(["strided", "unit"], [], [])],
+    ),
+}
+
+
+def _in_order(loops):
+    return sorted((strides, sorted(sums), _in_order(inner)) for strides, sums, inner in loops)
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("case", CASES)
+def test_every_level_gives(case, level, tmp_path):
+    name, text, expected = CASES[case]
+    found = normalised(build(tmp_path, name, text, f"-g {level}"))["f"]
+    assert _in_order(shape(found.facts.loops)) == _in_order(expected)
