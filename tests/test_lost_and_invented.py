@@ -26,6 +26,18 @@ CASES = {
             return s; }""",
         [UNIT_SUM],
     ),
+    "an inlined kernel that was split is whole": (
+        "a.c",
+        """static void f(int n, float *x, int once) {
+            float t = 0;
+            for (int i = n - 1; i >= 0; i--) x[i] = t += x[i];
+            if (once) return;
+            t = 0;
+            for (int i = 0; i < n; i++) x[i] = t += x[i]; }
+        void g(int n, float *x, int once) { f(n, x, once); }
+        void h(int n, float *x, int once) { f(n + 1, x, once); }""",
+        [UNIT, UNIT],
+    ),
     "a walk over a map keeps its sum": (
         "a.cpp",
         """#include <map>
@@ -173,6 +185,14 @@ CASES = {
         "subroutine f(n, a, x)\n real(8) :: a, x(*)\n m = mod(n, 5)\n do i = 1, m\n"
         " x(i) = a * x(i)\n end do\n do i = m + 1, n, 5\n"
         + "".join(f" x(i + {k}) = a * x(i + {k})\n" for k in range(5))
+        + " end do\nend\n",
+        [UNIT],
+    ),
+    "a copy that is unrolled by hand is not strided": (
+        "a.f90",
+        "subroutine f(n, x, y)\n real(8) :: x(*), y(*)\n m = mod(n, 7)\n do i = 1, m\n"
+        " y(i) = x(i)\n end do\n do i = m + 1, n, 7\n"
+        + "".join(f" y(i + {k}) = x(i + {k})\n" for k in range(7))
         + " end do\nend\n",
         [UNIT],
     ),

@@ -189,15 +189,15 @@ def _preference(symbol: Symbol) -> tuple[int, int]:
     return 3 if name == names.parent_symbol(name) else 2, symbol.size
 
 
-def _without_self(inlines: Iterable[Inline], group: _Group) -> list[Inline]:
+def _without_self(inlines: Iterable[Inline], host: _Group | Inline) -> list[Inline]:
     """A function that was split and put together again is recorded as inlined into itself."""
     result = []
     for inline in inlines:
         called = inline.called and inline.called[:2]
-        if inline.name == group.name and called in (None, group.declared and group.declared[:2]):
-            result += _without_self(inline.children, group)
+        if inline.name == host.name and called in (None, host.declared and host.declared[:2]):
+            result += _without_self(inline.children, host)
         else:
-            result.append(inline)
+            result.append(replace(inline, children=tuple(_without_self(inline.children, inline))))
     return result
 
 

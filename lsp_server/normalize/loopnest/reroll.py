@@ -167,10 +167,13 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     if factor < 2:
         return False
     counted = _factor_by_count(loop, own, min(element, 4), values)
-    partly = any(isinstance(s, Store) and s not in wide and s.address.loops & loop.bit for s in own)
-    if counted > factor or (counted and partly):
-        factor = counted
     firsts = [s for s in own if isinstance(s, Store) and not _repeats(s, own, loop, context)]
+    tiled = {s.address.terms for s in wide if isinstance(s, Store)}
+    written = [s.address.terms for s in firsts if s.address.loops & loop.bit]
+    # Vectors that fill an array with one statement hold elements, however many an iteration had.
+    records = not tiled.issuperset(written) or len(set(written)) < len(written)
+    if counted > factor or (counted and records):
+        factor = counted
 
     def change(statement: Statement) -> list[Statement] | None:
         if isinstance(statement, Read | Store) and statement.address.loops & loop.bit:
