@@ -5,7 +5,7 @@ import re
 import pytest
 from support import COMPILERS, ROOT, run
 
-from lsp_server.normalize.lift.decoder import decoder_for
+from lsp_server.normalize.lift.decoder import Decoder, decoder_for
 
 SOURCES = sorted((ROOT / "models/kernels").glob("*/*.c"))[::4]
 
@@ -36,3 +36,11 @@ def test_lengths_and_control_flow_agree_with_objdump(tmp_path, family, flags):
         opaque += instruction.opaque
     assert len(rows) > 1000
     assert opaque < len(rows) / 200
+
+
+@pytest.mark.parametrize("kept", range(1, 7))
+def test_a_cut_instruction_does_not_stand_for_the_whole_ones(kept):
+    move = bytes.fromhex("488b8578563412")  # mov 0x12345678(%rbp), %rax
+    decoder = Decoder("x86-64")
+    decoder.decode(move[:kept], 0)
+    assert decoder.decode(move, 0).writes == Decoder("x86-64").decode(move, 0).writes

@@ -53,7 +53,8 @@ class Decoder:
         instruction = self._lift(window)
         if len(cached) >= _MAX_CACHED:
             cached.clear()
-        if instruction.mnemonic != "?":
+        # One that the end of the code cut short would stand for all that start as it does.
+        if instruction.mnemonic != "?" and instruction.length <= len(window):
             cached[window[: instruction.length]] = instruction
         return instruction
 
