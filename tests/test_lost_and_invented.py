@@ -202,6 +202,177 @@ CASES = {
             for (int i = 0; i < n; i++) y[2 * i] = x[2 * i] + x[2 * i + 1]; }""",
         [(["strided", "unit"], [], [])],
     ),
+    "local arrays stay apart in a frame that is aligned for vectors": (
+        "a.f90",
+        """subroutine f(n, m, x, y)
+        real(8) :: x(n), y(m, n), u(1000), w(1000)
+        call fill(u, w)
+        do i = 1, n
+          s = u(i)
+          do j = 1, m
+            y(j, i) = y(j, i) + s * w(j)
+          end do
+        end do
+        end""",
+        [(["unit"], [], [UNIT])],
+    ),
+    "a loop that is too short to stay one is only vectors": (
+        "a.f90",
+        """subroutine f(n, m, y)
+        real(8) :: y(m, n)
+        real(8), save :: w(7)
+        call fill(w)
+        do i = 1, n
+          do j = 1, m
+            y(j, i) = y(j, i) * w(j)
+          end do
+        end do
+        end""",
+        [([], [], [UNIT])],
+    ),
+    "a loop over the nodes of an element has one of three lengths": (
+        "a.c",
+        """void f(int n, const char *kind, const int *node, double *b, const double *r) {
+            for (int e = 0; e < n; e++) {
+                int corners = kind[e] == 'h' ? 8 : kind[e] == 't' ? 4 : 6;
+                for (int j = 0; j < corners; j++)
+                    b[node[8 * e + j]] += r[j]; } }""",
+        [(["unit"], [], [(["indirect", "unit"], [], [])])],
+    ),
+    "the search for a pivot is a maximum": (
+        "a.c",
+        """int f(int n, const double *x) { double best = 0; int at = 0;
+            for (int i = 0; i < n; i++) if (x[i] > best) { best = x[i]; at = i; }
+            return at; }""",
+        [(["unit"], ["max"], [])],
+    ),
+    "the padding of a string is no loop": (
+        "a.f90",
+        """subroutine f(n, lines, name)
+        character(1024) :: lines(n), name, word
+        name = 'a'
+        do i = 1, n
+          word = lines(i)(1:index(lines(i), '='))
+          call use(word)
+        end do
+        end""",
+        [([], [], [])],
+    ),
+    "the state of a stream is no array": (
+        "a.cpp",
+        """#include <iomanip>
+        #include <ostream>
+        void f(std::ostream &out, int n, const double *x) {
+            for (int i = 0; i < n; i++) out << i << std::setw(9) << x[i] << std::endl; }""",
+        [UNIT],
+    ),
+    "one maximum sizes two dimensions": (
+        "a.f90",
+        """subroutine f(n, k, a)
+        integer :: k(n)
+        real(8), allocatable :: a(:, :)
+        allocate(a(maxval(k), maxval(k)))
+        end""",
+        [(["unit"], ["max"], [])],
+    ),
+    "a subscript that is shifted has a stride": (
+        "a.c",
+        """void f(int n, int level, double *x) {
+            for (int i = 0; i < n; i++) x[(2 * i + 1) << level] *= 2; }""",
+        [(["strided"], [], [])],
+    ),
+    "a zero that is added to at once is not cleared apart": (
+        "a.f90",
+        """subroutine f(n, x, y)
+        real(8) :: x(n, 3), y(n)
+        do i = 1, n
+          y(i) = 0
+          do k = 1, 3
+            y(i) = y(i) + x(i, k)
+          end do
+        end do
+        end""",
+        [UNIT],
+    ),
+    "a boundary is two cells thick": (
+        "a.f90",
+        """subroutine f(n, m, a)
+        real(8), pointer :: a(:, :, :)
+        common /grid/ k
+        do l = 1, m
+          do j = k - 2, k - 1
+            do i = 1, n
+              a(i, j, l) = 2 * a(i, k, l)
+            end do
+          end do
+        end do
+        end""",
+        [([], [], [(["strided"], [], [])])],
+    ),
+    "a switch on the counter of a short loop": (
+        "a.c",
+        """int get(int); void put(int, int, int, int);
+        void f(int n, const int *x) { int a = 0, b = 0, c = 0, d = 0;
+            for (int i = 0; i < n; i++) {
+                for (int k = 0; k <= 3; k++) { int v = get(x[i]);
+                    switch (k) { case 0: a = v; break; case 1: b = v; break;
+                                 case 2: c = v; break; case 3: d = v; break; } }
+                put(a, b, c, d); } }""",
+        [UNIT],
+    ),
+    "each field of a record has a fixed test of its own": (
+        "a.f90",
+        """subroutine f(n, v, c, k, l)
+        real(8) :: v(3, n), c(3)
+        do i = 1, n
+          do j = 1, 3
+            if (j /= k .and. j /= l) v(j, i) = v(j, i) - c(j)
+          end do
+        end do
+        end""",
+        [UNIT],
+    ),
+    "an index array is optional": (
+        "a.c",
+        """void f(int n, int *restrict y, const int *x, const int *at) {
+            for (int i = 0; i < n; i++) y[i] = x[at ? at[i] : i]; }""",
+        [(["indirect", "unit"], [], [])],
+    ),
+    "both parts of a complex number are read": (
+        "a.f90",
+        """subroutine f(n, z, r)
+        complex(8) :: z(n)
+        real(8) :: r(n)
+        do i = 1, n
+          r(i) = r(i) + abs(dble(z(i))) + abs(aimag(z(i)))
+        end do
+        end""",
+        [UNIT],
+    ),
+    "a record is padded to its alignment": (
+        "a.c",
+        """struct P { double x, y, z; int id; };
+        void f(int n, struct P *p, double h) {
+            for (int i = 0; i < n; i++) {
+                p[i].x *= h; p[i].y += h; p[i].z -= h; p[i].id = i; } }""",
+        [UNIT],
+    ),
+    "a smallest edge is kept in memory": (
+        "a.f90",
+        """subroutine f(n, first, next, d, low)
+        integer :: first(n), next(*)
+        real(8) :: d(*), low
+        do i = 1, n
+          k = first(i)
+          do while (k /= 0)
+            d(k) = sqrt(d(k))
+            if (d(k) < low) low = d(k)
+            k = next(k)
+          end do
+        end do
+        end""",
+        [(["unit"], ["min"], [(["irregular"], ["min"], [])])],
+    ),
 }
 
 

@@ -53,6 +53,19 @@ def test_a_recurrence_in_a_c_array_is_serial(tmp_path, element, storage, family,
     check(build(tmp_path, "arrays.c", text, f"-g {level}", family), len(loops), level)
 
 
+@pytest.mark.parametrize("element", ["double", "unsigned char"])
+def test_a_recurrence_in_a_realigned_frame_is_serial(tmp_path, element):
+    text = "void use(void *, void *, void *, void *);\n" + "".join(
+        f"void {x}{number}(int m, int n) {{\n"
+        f"_Alignas(64) {element} b[128], a[128], w[128], c[128];\n"
+        f"use(a, b, c, w);\n{loop.format(x=x)}\nuse(a, b, c, w); }}\n"
+        for x in "ab"
+        for number, loop in enumerate(C_LOOPS)
+    )
+    for level in ("-O0", "-O2"):
+        check(build(tmp_path, "arrays.c", text, f"-g {level}"), len(C_LOOPS), level)
+
+
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("storage", ["save a, b, c, w", "common /all/ b, a, w, c", ""])
 def test_a_recurrence_in_a_fortran_array_is_serial(tmp_path, storage, level):

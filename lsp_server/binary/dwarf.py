@@ -155,7 +155,7 @@ class DebugInfo:
                 elif die.tag in _CALL_SITES:
                     self._note_call(die)
                 elif die.tag in _VARIABLES and (own or "DW_AT_location" in die.attributes):
-                    variable = read_variable(die, frame_base, fortran=fortran)
+                    variable = read_variable(die, frame_base, fortran=fortran, x86=self._is_x86)
                     if variable and variable.frame is not None and variable.parameter:
                         variable = replace(variable, members=members_of(die))
                     if variable and (own or variable.kind == "aggregate"):

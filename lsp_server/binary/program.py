@@ -9,6 +9,7 @@ from lsp_server.binary.image import Image, Range
 
 Language = Literal["c", "c++", "fortran"]
 Kind = Literal["none", "integer", "float", "pointer", "aggregate"]
+Pointer = Literal["stack", "frame"]
 Returned = Kind | Literal["long double"]
 
 _SYSTEM_FOLDERS = ("/usr/include/", "/usr/lib/", "/usr/lib64/")
@@ -57,6 +58,8 @@ class Variable:
     size: int | None
     parameter: bool = False
     frame: int | None = None
+    relative: tuple[Pointer, int] | None = None
+    """Its offset from what a register holds after the prologue. The code tells `frame` then."""
     address: int | None = None
     indirect: bool = False
     """The location holds the variable's address: a Fortran dummy or automatic array."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from elftools.common.construct_utils import SLEB128
 
-from lsp_server.binary.program import Kind, Position, Variable
+from lsp_server.binary.program import Kind, Pointer, Position, Variable
 
 _ADDRESS, _DEREFERENCE, _FRAME_OFFSET = 0x03, 0x06, 0x91
 _FLOAT_ENCODINGS = (3, 4)
@@ -16,6 +16,7 @@ _TRANSPARENT = ("DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "
 _CONSTANT_FORMS = ("DW_FORM_data", "DW_FORM_sdata", "DW_FORM_udata", "DW_FORM_implicit_const")
 _MAX_HOPS = 24
 _DESCRIPTOR_BYTES, _DIMENSION_BYTES = 40, 24
+_X86_OFFSETS: dict[int, Pointer] = {0x76: "frame", 0x77: "stack"}
 _SIGNED = SLEB128("offset")
 
 
@@ -134,21 +135,29 @@ def _constant(die: Any, name: str) -> int | None:
     )
 
 
-def read_variable(die: Any, frame_base: int | None, *, fortran: bool) -> Variable | None:
+def read_variable(
+    die: Any, frame_base: int | None, *, fortran: bool, x86: bool = False
+) -> Variable | None:
     """`frame_base` is the function's frame base, from the stack pointer on entry."""
     parameter = die.tag == "DW_TAG_formal_parameter"
     location = die.attributes.get("DW_AT_location")
     code = bytes(location.value) if location and isinstance(location.value, list) else b""
     frame = address = None
+    relative: tuple[Pointer, int] | None = None
     rest = b""
+    bases: dict[int, int | Pointer | None] = {
+        _FRAME_OFFSET: frame_base,
+        **(_X86_OFFSETS if x86 else {}),
+    }
     if code and code[0] == _ADDRESS:
         address, rest = int.from_bytes(code[1:9], "little"), code[9:]
-    elif code and code[0] == _FRAME_OFFSET and frame_base is not None:
+    elif code and (base := bases.get(code[0])) is not None:
         stream = io.BytesIO(code[1:])
-        frame, rest = frame_base + _SIGNED.parse_stream(stream), stream.read()
+        offset, rest = _SIGNED.parse_stream(stream), stream.read()
+        frame, relative = (base + offset, None) if isinstance(base, int) else (None, (base, offset))
     if rest not in (b"", bytes([_DEREFERENCE])):
-        frame = address = None
-    if frame is None and address is None and not parameter:
+        frame = address = relative = None
+    if frame is None and address is None and relative is None and not parameter:
         return None
     found = describe_type(die, fortran=fortran)
     name = text(die, "DW_AT_name") or ""
@@ -158,6 +167,7 @@ def read_variable(die: Any, frame_base: int | None, *, fortran: bool) -> Variabl
         name=name,
         parameter=parameter,
         frame=frame,
+        relative=relative,
         address=address,
         indirect=bool(rest),
         declared=declared,

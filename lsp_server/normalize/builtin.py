@@ -18,6 +18,7 @@ from lsp_server.normalize.flow import cycles
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph, Routine
 from lsp_server.normalize.flow.execute import execute
+from lsp_server.normalize.flow.frames import place_variables
 from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.inlining import Inliner
 from lsp_server.normalize.flow.liveness import cell_uses
@@ -113,6 +114,7 @@ class Builtin:
     def _read(self, function: Function, unrolled: Graph | None = None) -> _Reading:
         routine = self.routines.at(function.entry)
         assert routine is not None
+        function = place_variables(function, routine, self.program.image, self.routines.convention)
         optimised = self._is_optimised(function, routine)
         places = Places(function, self.program.lines)
         if unrolled:

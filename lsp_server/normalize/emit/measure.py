@@ -27,6 +27,7 @@ from lsp_server.normalize.loopnest.statements import (
     Store,
     Switch,
     assignments,
+    definitions,
     each,
     loops_in,
     operands,
@@ -36,6 +37,7 @@ _FLOPS = ("fadd", "fsub", "fmul", "fdiv", "sqrt")
 _BITS = ("bits", "and", "or", "xor", "shl", "shr", "rotate", "popcount", "bitscan")
 _INTEGER = ("sum", "add", "mul", "div", "mod", "max", "min", "abs")
 _MAX_UNIT_STRIDE = 256
+_MAX_PADDING = 4
 _MAX_ARRAYS = 24
 
 
@@ -59,7 +61,7 @@ class _Measurer:
         structure += [s.trips for s in each(body) if isinstance(s, Loop) and s.trips]
         self._steering = {node.args[0] for node in walk(structure) if node.op == "load"}
         self._assigned = assignments(body)
-        self._starts = {c.variable: [c.initial, c.next] for x in loops_in(body) for c in x.carried}
+        self._definitions = definitions(body)
         self._signs: dict[object, set[object]] = {}
         self._seen: set[tuple[Loop | None, Node]] = set()
 
@@ -219,7 +221,8 @@ class _Measurer:
             s for s in events if (shows(s) if isinstance(s, Store) else passes or s.address in live)
         ]
         covered: dict[object, dict[int, int]] = {}
-        for event in moving:
+        # Of four packed numbers only two are followed, so the others seem unused.
+        for event in events if loop.lane_bytes == 4 and loop.factor == 1 else moving:
             sizes = covered.setdefault(event.address.terms, {})
             sizes[event.address.constant] = max(event.size, sizes.get(event.address.constant, 0))
         # An element of an array that an inner loop runs through costs no traffic of its own.
@@ -307,7 +310,7 @@ class _Measurer:
         bases = [self.context.base(address)]
         for root, _ in bases:
             arms = root.args[root.op == "select" :] if root.op in ("select", "after") else ()
-            for arm in self._assigned.get(root) or self._starts.get(root) or arms:
+            for arm in self._definitions.get(root) or arms:
                 if (base := self.context.base(arm)) not in bases and len(bases) < _MAX_ARRAYS:
                     bases.append(base)
         return [base for base in bases if base != (self.context.values.origin, 0)]
@@ -333,7 +336,8 @@ class _Measurer:
         touched = {
             (offset + byte) % step for offset, size in covered.items() for byte in range(size)
         }
-        return "unit" if step <= element or len(touched) == step else "strided"
+        padding = _MAX_PADDING if step > 16 else 0
+        return "unit" if step <= element or len(touched) + padding >= step else "strided"
 
     def _calls(self, own: list[Statement], *, in_loop: bool) -> tuple[Callee, ...]:
         function = self.context.function

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from math import frexp
 
 from lsp_server.binary.image import Image
-from lsp_server.normalize.flow.values import Node, Values
+from lsp_server.normalize.flow.values import Node, Values, atoms
 from lsp_server.normalize.lift.instruction import ALWAYS, EQUAL, GREATER, LESS
 
 _BITWISE: dict[str, Callable[[int, int], int]] = {
@@ -66,6 +66,8 @@ class Algebra(Values):
                 return self.integer(left.constant >> right.constant)
             exact = self.divide(left, self.integer(1 << right.constant))
             return exact or self.node(op, (left, right))
+        if op == "shl" and any(x.op == "index" and not x.loops & right.loops for x in atoms(left)):
+            return self.multiply(left, self.node(op, (self.one, right)))  # a stride
         if op == "div" and (quotient := self.divide(left, right)):
             return quotient
         if op in ("max", "min") and not (gap := self.subtract(left, right)).terms:

@@ -14,8 +14,9 @@ _READS_ANY = ("io", "mpi", "blas", "writes", "container", "stop")
 _ACCUMULATING = ("fadd", "fmax", "fmin")
 _MAX_STACK_ARGUMENTS = 32
 _MAX_EXPONENT = 16
-_MAX_COMPARED = 16
+_MAX_COMPARED = 256
 _MAX_AGGREGATE_CELLS = 64
+_IOSTAT = 40  # where gfortran's I/O parameter block has the address of that variable
 
 
 def execute_call(machine: Evaluator, block: Block, convention: Convention) -> None:
@@ -42,7 +43,7 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
                 where = machine.value(("reg", register))
                 machine.store(where, values.node("math", arguments, name), 8)
         return
-    compared = _short_length(machine, convention) if symbol == "memcmp" else 0
+    compared = _short_length(machine, convention) if known and known.sized else 0
     # The first argument may be in place already: as a result, or as the caller's own.
     first = convention.arguments[0]
     unset = {first} - written if values.optimised or first == registers[0] else set()
@@ -62,6 +63,9 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
         unshown += _arguments(machine, convention.float_arguments, unread, None)
     if known and (copies or known.token == "write"):
         local = [value for value in passed[:1] if value.terms in machine.frames]
+    if known and known.effect == "io" and values.fortran and passed:
+        status = state.get((passed[0].terms, passed[0].constant + _IOSTAT))
+        local += [status] if status and status.terms and machine.cell(status) else []
     if not known or known.effect not in _LEAVES_ARGUMENTS:
         _change(machine, block, local, loops, everything=not known)
     results = tuple(values.node("result", (), (block.order, n), loops) for n in range(4))

@@ -1,11 +1,12 @@
 """Finds induction variables, and rewrites values in terms of loop indices."""
 
 from functools import partial
+from itertools import pairwise
 
 from lsp_server.normalize.flow.algebra import Algebra, is_condition
 from lsp_server.normalize.flow.blocks import Cycle, Graph
 from lsp_server.normalize.flow.execute import Trace
-from lsp_server.normalize.flow.trips import Count, TripCounter
+from lsp_server.normalize.flow.trips import MAX_TRIPS, Count, TripCounter
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.statements import Carried
 
@@ -152,6 +153,7 @@ class Induction:
             for c, following in nexts.items()
             if twice and not following.loops & cycle.bit
         }
+        fixed |= self._spelled_out(cycle, nexts)
         known = {
             c.variable: values.add(c.initial, values.multiply(step, count.index))
             for c, step in fixed.items()
@@ -222,18 +224,40 @@ class Induction:
         """The same, where the first iteration may be skipped or each path has its own test."""
         second = {c.variable: n for c, n in nexts.items() if not n.terms}
         second |= {c.variable: c.next for c in self.trace.carried[cycle] if not c.next.terms}
+        return bool(second) and not self._goes_round(cycle, second)
+
+    def _spelled_out(self, cycle: Cycle, nexts: dict[Carried, Node]) -> dict[Carried, Node]:
+        """The step of a counter that each case of a `switch` on it sets to the next number."""
+        values, count = self.values, self.counts[cycle]
+        for carried, following in nexts.items():
+            if carried.initial.terms or not any(x.op == "select" for x in atoms(following)):
+                continue
+            seen = [carried.initial]
+            while len(seen) <= MAX_TRIPS and not seen[-1].terms:
+                state = {carried.variable: seen[-1]}
+                if not self._goes_round(cycle, state):
+                    steps = {values.subtract(b, a) for a, b in pairwise(seen)}
+                    if len(steps) != 1 or not seen[2:]:
+                        break
+                    count.last, count.trips = (values.integer(len(seen) - n) for n in (1, 0))
+                    return {carried: steps.pop()}
+                seen.append(values.substitute(following, state, cycle.bit))
+        return {}
+
+    def _goes_round(self, cycle: Cycle, known: dict[Node, Node]) -> bool:
+        """Whether an iteration that starts with these values may be followed by another."""
         reached = [cycle.header]
-        for block in reached if second else ():
+        for block in reached:
             successors = [s for s in block.successors if cycle.holds(s)]
             if block.ending == "branch" and block.loop is cycle:
                 condition = self.resolve(self.trace.conditions[block])
-                outcome = self.values.substitute(condition, dict(second), cycle.bit)
+                outcome = self.values.substitute(condition, dict(known), cycle.bit)
                 if not outcome.terms:
                     successors = [
                         s for s in successors if s is block.successors[not outcome.constant]
                     ]
             reached += [successor for successor in successors if successor not in reached]
-        return bool(second) and cycle.latch not in reached
+        return cycle.latch in reached
 
     def _choices(self, value: Node) -> set[Node]:
         """The values that a merge, or a merge of merges, can have."""

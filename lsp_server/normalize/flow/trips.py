@@ -11,6 +11,10 @@ from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
 from lsp_server.normalize.loopnest.statements import Call, Store
 
+MAX_TRIPS = 17
+"""Of a short loop. At -O3 gcc unrolls 16 iterations after the first."""
+_NEAR_OVERFLOW = (1 << 31) - 8
+
 
 @dataclass
 class Count:
@@ -76,6 +80,8 @@ class TripCounter:
         count.counters.sort(key=lambda counter: counter[0] not in tested)
         if last is None or last.op == "unknown":
             return
+        if last.op == "compare" and abs(last.args[1].constant) > _NEAR_OVERFLOW:
+            last = self.values.one  # `do j = k - 2, k - 1` is shorter only if that overflows
         count.last, count.trips = last, self._trips(cycle, count.tests, last)
         test = self.resolve(self.trace.conditions[count.tests[0]])
         count.exact = test.op == "compare" and test.data[0] in (EQUAL, LESS | GREATER)

@@ -10,11 +10,9 @@ from copy import copy
 from lsp_server.binary.image import Symbol
 from lsp_server.normalize.facts import LoopFacts
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph, RawBlock, Routine
-from lsp_server.normalize.flow.trips import Count
+from lsp_server.normalize.flow.trips import MAX_TRIPS, Count
 
-# Just past what gcc unrolls at -O3: 16 iterations after the first, and 200 operations in all.
-_MAX_TRIPS = 17
-_MAX_OPERATIONS = 240
+_MAX_OPERATIONS = 240  # just past the 200 that gcc unrolls at -O3
 _FEW_TRIPS = 2  # gcc unrolls these even around other loops
 _MAX_ADDED_INSTRUCTIONS = 30_000
 
@@ -37,7 +35,7 @@ def short_loops(loops: Iterable[LoopFacts], earlier: Collection[object] = ()) ->
         if trips:
             longest[loop.id,] = trips - 1
         total = sum(map(operations, loop.children)) + _own_operations(loop)
-        if trips is None or trips > _MAX_TRIPS or trips * total > _MAX_OPERATIONS:
+        if trips is None or trips > MAX_TRIPS or trips * total > _MAX_OPERATIONS:
             if trips and trips <= _FEW_TRIPS and _size(loop) <= _MAX_OPERATIONS:
                 chosen.add(loop.id)
             return _MAX_OPERATIONS + 1
@@ -71,7 +69,7 @@ def unroll(graph: Graph, counts: Mapping[Cycle, Count], chosen: set[int]) -> boo
         else:
             continue
         size = last * sum(len(block.code) for block in blocks)
-        if 0 <= last <= _MAX_TRIPS and size < budget and not cycle.irreducible:
+        if 0 <= last <= MAX_TRIPS and size < budget and not cycle.irreducible:
             budget -= size + 1
             added = _repeat(cycle, blocks, tests, last)
             outer = cycle.parent

@@ -120,7 +120,7 @@ def promote_stores(body: list[Statement], context: Context) -> None:
                 store.promoted = True
             if carried:
                 carried.home = address
-                final = values.after(loop.bit, carried.variable, carried.variable.loops & ~loop.bit)
+                final = loop.final(carried.variable, values)
                 sunk.append(Store(stores[-1].site, address, final, stores[-1].size))
         return [loop, *sunk]
 
@@ -156,7 +156,7 @@ def promote_sums(body: list[Statement], context: Context) -> bool:
                 loop.body = trial
                 loop.carried.append(Carried(variable, old, following, home=address))
                 _stand_in(loop, old, variable, context)
-                final = values.after(loop.bit, variable, variable.loops & ~loop.bit)
+                final = loop.final(variable, values)
                 sunk.append(Store(stores[-1].site, address, final, stores[-1].size))
         promoted.extend(sunk)
         return [loop, *sunk]

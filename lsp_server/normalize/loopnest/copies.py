@@ -7,9 +7,10 @@ from collections.abc import Hashable
 
 from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.extents import lies_within, lines_of
+from lsp_server.normalize.loopnest.fields import is_new_field, restore_fields
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.loop_lines import find_line
 from lsp_server.normalize.loopnest.merges import below, choices
@@ -126,6 +127,7 @@ class _Merger:
             _depth(loop),
             len({(self._key(inner), base) for inner, base, stride in strides if stride.terms}),
             len(self._work(loop)),
+            any(x.op == "load" and x.loops & loop.bit for a in addresses for x in atoms(a)),
             sum(bool(stride.terms) for _, _, stride in strides),
             -sum(inner.factor > 1 and inner.lane_bytes > 0 for inner in nested),
             loop.counted,
@@ -165,8 +167,10 @@ class _Merger:
             loop.merged |= any(not isinstance(s, Read) for s in groups[loop][1:])
             if loop.factor > 1:
                 find_line(loop, body, parent, self.context)
+                restore_fields(loop, body, self.context)
             if loop.merged:
-                _dissolve_between(body, {s for s in groups[loop] if not isinstance(s, Read)})
+                group: set[Statement] = {s for s in groups[loop] if not isinstance(s, Read)}
+                _dissolve_between(body, group, loop, self.context)
         drop(body, dropped)
         return [statement for statement in dropped if isinstance(statement, Store)]
 
@@ -226,15 +230,21 @@ class _Merger:
                 if arrays and others and (arrays & others or None in arrays | others):
                     return owner
                 alike_reduction = operators or not others or not _works(loop)
-                summed = [self._summed(x) for x in (loop, twin)]
-                kinds = [_reduction_kinds(x) for x in (loop, twin)]
-                apart = any(a and b and a.isdisjoint(b) for a, b in (summed, kinds))
-                apart = apart or any(
-                    _uses_result(*pair, self.merges) for pair in ((loop, twin), (twin, loop))
-                )
-                if not (arrays or apart) and operators <= self._operators(twin) and alike_reduction:
+                reduces = not arrays and operators <= self._operators(twin) and alike_reduction
+                if reduces and not self._reduce_apart(loop, twin):
                     return owner
         return None
+
+    def _reduce_apart(self, loop: Loop, other: Loop) -> bool:
+        """Two reductions of one statement differ in array or operator, or one needs the other."""
+        pair = loop, other
+        traits: list[list[set[Hashable]]] = [
+            [{*self._summed(x)} for x in pair],
+            [{*_reduction_kinds(x)} for x in pair],
+        ]
+        return any(a and b and a.isdisjoint(b) for a, b in traits) or any(
+            _uses_result(first, second, self.merges) for first, second in (pair, pair[::-1])
+        )
 
     def _is_beside(self, loop: Loop, other: Loop) -> bool:
         """The optimiser may give two loops one store, but leaves each the line of its head."""
@@ -304,6 +314,7 @@ class _Merger:
             for statement in each(copy.body, into_loops=False)
             if isinstance(statement, Store | Call | Loop)
             if owner not in owners.get(self._key(statement), [])
+            or is_new_field(statement, copy, twin, self.values)
             if not (isinstance(statement, Loop) and set() < self._work(statement) <= known)
         ]
         table = {copy.index: twin.index, **self.renamed}
@@ -337,6 +348,11 @@ def _uses_result(loop: Loop, other: Loop, merges: dict[Node, list[Node]]) -> boo
     return any(node.op == "after" and node.args[0] in sums for node in parts)
 
 
+def _reads_element(test: If) -> bool:
+    parts = walk([test.condition], lambda node: node.op in ("compare", "and", "or", "not"))
+    return any(node.loops and (node.op == "load" or node.op in FLOAT_OPERATIONS) for node in parts)
+
+
 def _depth(loop: Loop) -> int:
     return 1 + max(map(_depth, loops_in(loop.body, into_loops=False)), default=0)
 
@@ -345,13 +361,20 @@ def _works(loop: Loop) -> bool:
     return any(isinstance(statement, Read | Store | Call) for statement in each(loop.body))
 
 
-def _dissolve_between(body: list[Statement], group: set[Statement]) -> None:
+def _dissolve_between(
+    body: list[Statement], group: set[Statement], kept: Loop, context: Context
+) -> None:
     """Removes the tests that choose between the copies of one loop."""
+    head = context.position(kept.site)
 
     def change(statement: Statement) -> list[Statement] | None:
         if not isinstance(statement, If):
             return None
         counts = [sum(s in group for s in each(arm, into_loops=False)) for arm in bodies(statement)]
+        if head and not min(counts) and _reads_element(statement):
+            here = context.position(statement.site)
+            if here and here.line < head.line:
+                return None  # the source's own, which was copied with the loop
         return statement.then + statement.otherwise if 0 < max(counts) < len(group) else None
 
     replace(body, change, into_loops=False)

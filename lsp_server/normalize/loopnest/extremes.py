@@ -6,6 +6,8 @@ C and the model's facts rest on this. Verdicts and costs do not.
 
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.lift.instruction import GREATER, LESS
+from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.merges import below, choices
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.reductions import family
@@ -37,6 +39,22 @@ def mark_extremes(body: list[Statement]) -> bool:
     return marked
 
 
+def drop_shadows(body: list[Statement], context: Context) -> bool:
+    """The optimiser may keep an extreme twice, once for memory. Returns whether it did."""
+    table = {}
+    for loop in loops_in(body):
+        for best in (c for c in loop.carried if family(c.next) in ("min", "max")):
+            rivals = {*best.next.args} - {best.variable}
+            for other in loop.carried:
+                is_set_with = other.next.op == "select" and {*other.next.args[0].args} == {
+                    *best.next.args
+                }
+                if is_set_with and {*other.next.args[1:]} == {*rivals, other.variable}:
+                    table[other.variable] = best.variable
+    replace_variables(body, table, context)
+    return bool(table)
+
+
 def _operator(carried: Carried, merges: dict[Node, list[Node]]) -> str | None:
     variable = carried.variable
     arms = set(choices(carried.next, merges)) - {variable}
@@ -47,16 +65,16 @@ def _operator(carried: Carried, merges: dict[Node, list[Node]]) -> str | None:
     if carried.next.op != "select" or len(arms) != 1 or carried.next.args[0].op != "compare":
         return None
     test, taken, other = carried.next.args
-    compared = tuple(map(_widened, test.args))
-    if {*compared} != {_widened(taken), _widened(other)} or variable not in compared:
+    compared = tuple(map(widened, test.args))
+    if {*compared} != {widened(taken), widened(other)} or variable not in compared:
         return None
     order = test.data[0] & (LESS | GREATER)
     if order not in (LESS, GREATER):
         return None
-    return "min" if (_widened(taken) is compared[0]) == (order == LESS) else "max"
+    return "min" if (widened(taken) is compared[0]) == (order == LESS) else "max"
 
 
-def _widened(value: Node) -> Node:
+def widened(value: Node) -> Node:
     is_low_part = value.op == "and" and value.args[1].constant in (0xFF, 0xFFFF)
     return value.args[0] if is_low_part else value
 

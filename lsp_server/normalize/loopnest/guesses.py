@@ -37,9 +37,23 @@ def assume_steady(body: list[Statement], context: Context) -> bool:
     replace_variables(body, table, context)
     reloaded = {c.variable: c.initial for x in loops_in(body) for c in x.carried if _is_reloaded(c)}
     replace_variables(body, reloaded, context)
+    kept = _drop_keepers(body, context) if context.optimised else False
     indexed = {k: v for loop in loops_in(body) for k, v in _by_index(loop, context).items()}
     replace_variables(body, indexed, context)
-    return bool(table or reloaded or indexed)
+    return bool(table or reloaded or kept or indexed)
+
+
+def _drop_keepers(body: list[Statement], context: Context) -> bool:
+    """An inner loop may only hand an outer one's counter back. Returns whether one did."""
+    values, table = context.values, dict[Node, Node]()
+    for loop in reversed(loops_in(body)):
+        for carried in loop.carried:
+            following = values.substitute(carried.next, dict(table))
+            if following.op == "phi" and not following.loops & loop.bit:
+                table[loop.final(carried.variable, values)] = following
+    if table:
+        rewrite(body, lambda value: values.substitute(value, table))
+    return bool(table)
 
 
 def _is_reloaded(carried: Carried) -> bool:

@@ -75,7 +75,9 @@ class _Mover:
 
     def _moves_in(self, stores: list[Store], loop: Loop) -> list[Store]:
         """Those that leave no gap in their array, alone or as the parts of a record."""
-        moves = [store for store in stores if self._is_move(store, loop)]
+        # The optimiser drops a store that the same iteration overwrites.
+        last = {store.address: store for store in stores if not store.conditional}
+        moves = [s for s in stores if self._is_move(s, loop) and last[s.address] is s]
         return [
             store
             for store in moves

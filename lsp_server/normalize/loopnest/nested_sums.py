@@ -17,7 +17,7 @@ from lsp_server.normalize.loopnest.statements import (
     Loop,
     Statement,
     Store,
-    assignments,
+    definitions,
     each,
     loops_in,
     operands,
@@ -48,9 +48,7 @@ def lift_sums(body: list[Statement], context: Context) -> bool:
 
 
 def _lift(sums: list[Carried], operator: str, child: Loop, loop: Loop, context: Context) -> bool:
-    sources = assignments(loop.body)
-    sources |= {c.variable: [c.initial, c.next] for x in loops_in(loop.body) for c in x.carried}
-    inside = set(each([child]))
+    sources, inside = definitions(loop.body), set(each([child]))
     uses = [v for s in each(loop.body) if s not in inside and _works(s, loop) for v in operands(s)]
     used, inner = below(uses, sources), sums[0]
     if any(c.variable in used for c in sums):
@@ -64,7 +62,7 @@ def _lift(sums: list[Carried], operator: str, child: Loop, loop: Loop, context: 
     if not totals and not (child.factor > 1 or child.merged):
         return False
     values = context.values
-    final = values.after(child.bit, inner.variable, inner.variable.loops & ~child.bit)
+    final = child.final(inner.variable, values)
     if not totals:
         variable = values.node("phi", (), (loop.index, inner.variable), loop.mask)
         totals = [Carried(variable, values.zero, final)]

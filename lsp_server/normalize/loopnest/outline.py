@@ -157,7 +157,7 @@ def _hide_places(body: list[Statement], taken: list[Statement], context: Context
         rewrite(body, lambda value: values.substitute(value, table))
 
 
-def _is_element(read: Read) -> bool:
+def is_element(read: Read) -> bool:
     return any(atom.op == "index" for atom in atoms(read.address))
 
 
@@ -210,7 +210,7 @@ def _take(
             kept.append(statement)
             continue
         if isinstance(statement, Read) and _is_standard(inline):  # of the call's argument
-            kept += [statement] if statement.address.loops and _is_element(statement) else []
+            kept += [statement] if statement.address.loops and is_element(statement) else []
         marks = each([statement], into_loops=False)
         if any(isinstance(s, Loop | Call) and _covers(inline, s.site) for s in marks):
             kept += unplaced

@@ -16,8 +16,10 @@ from lsp_server.normalize.loopnest import (
     repeats,
     reroll,
     runtime,
+    short_vectors,
     sums,
     tails,
+    text,
 )
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.epilogues import adopt_epilogues
@@ -61,6 +63,7 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         _prune(body, context)
     changes = [
         rolled,
+        context.optimised and short_vectors.roll_short_vectors(body, context),
         not context.optimised and repeats.drop_repeats(body),
         context.optimised and tails.join_tails(body, context),
         guesses.assume_steady(body, context),
@@ -68,17 +71,21 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         counters.assume_counted(body, context),
         context.values.fortran and guesses.drop_counters(body, context),
         guesses.restore_recursion(body, context),
+        context.values.fortran and text.fold_strings(body, context),
+        context.optimised and text.fold_streams(body, context),
         runtime.fold_intrinsics(body, context),
         context.optimised and extents.rejoin_nests(body, context),
         extents.join_retries(body, context),
         context.values.fortran and extents.fuse_statements(body, context),
+        context.values.fortran and repeats.share_reductions(body, context),
         reroll.drop_remainders(body, context),
         prune.remove_fixed_exits(body),
         prune.remove_idle_stores(body),
         prune.remove_dead_work(body, context),
         moves.separate_moves(body, context),
         carried.promote_sums(body, context),
-        reductions.mark_steppers(body),
+        reductions.mark_steppers(body, optimised=context.optimised),
+        context.optimised and extremes.drop_shadows(body, context),
         extremes.mark_extremes(body),
         sums.mark_sums(body, context),
         context.optimised and nested_sums.lift_sums(body, context),

@@ -7,7 +7,8 @@ It may start with some vector iterations, so the last link of the chain is taken
 from collections.abc import Hashable
 from itertools import pairwise
 
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.trips import MAX_TRIPS
+from lsp_server.normalize.flow.values import Node, Terms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.extents import lines_of
 from lsp_server.normalize.loopnest.reductions import family
@@ -51,26 +52,29 @@ def _chains(level: list[Statement], context: Context) -> list[list[If]]:
             chains.setdefault(context.origin(test.site), []).append(test)
     found = [chain for origin, chain in chains.items() if origin and _links(chain, context)]
     loops = loops_in(level, into_loops=False) if found else []
-    taken = {line for loop in loops for line in _lines_around(loop, context)}
+    taken = {line for loop in loops for line in lines_around(loop, context)}
     return [c for c in found if (at := context.position(c[0].site)) and at.line not in taken]
 
 
-def _lines_around(loop: Loop, context: Context) -> range:
+def lines_around(loop: Loop, context: Context) -> range:
     """A vector loop has the line of its body, and its epilogue's tests that of its head."""
     lines = lines_of(loop, context)
     return range(lines.start - 1, max(lines.stop, lines.start)) if lines.start else lines
 
 
 def _links(chain: list[If], context: Context) -> list[tuple[If, If]]:
-    """Tests of one value against successive numbers, the second inside the first."""
-    values, links = context.values, []
+    """Tests of one value against successive numbers, the second inside the first. Closest last."""
+    values = context.values
+    links: dict[tuple[If, If], int] = {}
     for first, second in pairwise(chain):
         gaps = [values.subtract(*test.condition.args) for test in (first, second)]
         steps = [values.add(gaps[0], gaps[1], sign) for sign in (1, -1)]
-        follows = any(not step.terms and abs(step.constant) == 1 for step in steps)
-        if follows and _arm_with(first, second) is not None:
-            links.append((first, second))
-    return links
+        # Where the length is one of a few numbers, only those are tested for.
+        longest = MAX_TRIPS if _chooses(first.condition.args[0]) else 1
+        sizes = [abs(step.constant) for step in steps if not step.terms]
+        if sizes and 0 < sizes[0] <= longest and _arm_with(first, second) is not None:
+            links[first, second] = sizes[0]
+    return sorted(links, key=lambda link: -links[link])
 
 
 def roll_peeled(body: list[Statement], context: Context) -> bool:
@@ -138,7 +142,9 @@ def _addresses(
     values, own = context.values, {event.address for event in events}
     others = [s for s in each(level, into_loops=False) if isinstance(s, Store | Read)]
     order = {statement: number for number, statement in enumerate(others)}
-    table = {}
+    places = {s.address for s in others} - own
+    table: dict[Node, Node] = {}
+    chosen: dict[Terms, Node] = {}
     for event in events:
         origin, base = context.origin(event.site), context.base(event.address)
         steps = [
@@ -150,8 +156,17 @@ def _addresses(
             # A subscript that is read or computed anew in each iteration has no step.
             if not step.terms[1:] or {*step.args} <= {*event.address.args} & {*twin.address.args}
         ]
+        fields = [e.address for e in events if e.address.terms == event.address.terms]
+        whole = [
+            step
+            for step in steps
+            if any({values.add(f, step, sign) for f in fields} <= places for sign in (1, -1))
+        ]
+        span = max(x.constant for x in fields) - min(x.constant for x in fields)
+        whole = whole or [step for step in steps if abs(step.constant) > span]
         if steps:
-            step = min(steps, key=lambda s: (len(s.terms), abs(s.constant)))
+            step = min(whole or steps, key=lambda s: (len(s.terms), abs(s.constant)))
+            step = chosen.setdefault(event.address.terms, step)
             table[event.address] = values.add(event.address, values.multiply(step, index))
     return table
 

@@ -16,6 +16,7 @@ from lsp_server.normalize.loopnest.statements import (
     Switch,
     accumulates,
     bodies,
+    definitions,
     drop,
     each,
     loops_in,
@@ -147,14 +148,13 @@ def _is_dead(carried: Carried, context: Context) -> bool:
 
 
 def remove_unused(body: list[Statement], context: Context) -> None:
-    definitions: dict[Node, list[Node]] = {}
+    sources = definitions(body)
     roots: list[Node] = []
     sums: list[Carried] = []
     for statement in each(body):
         if isinstance(statement, Assign):
-            definitions.setdefault(statement.variable, []).append(statement.value)
-        elif isinstance(statement, Loop):
-            definitions.update({c.variable: [c.initial, c.next] for c in statement.carried})
+            continue
+        if isinstance(statement, Loop):
             roots += [statement.trips] if statement.trips else []
             sums += statement.carried
             # They are all that the loop is for, or an inlined kernel's results.
@@ -165,12 +165,12 @@ def remove_unused(body: list[Statement], context: Context) -> None:
         elif not isinstance(statement, If | Switch) or _has_effect(statement):
             roots += operands(statement)
     # A sum's use may lie in a caller, or in an epilogue that was dropped.
-    roots += [c.variable for c in sums if accumulates(c.variable, c.next, definitions.get)]
+    roots += [c.variable for c in sums if accumulates(c.variable, c.next, sources.get)]
     used: set[Node] = set()
     while roots:
         found = [node for node in walk(roots, lambda n: n not in used) if node not in used]
         used.update(found)
-        roots = [value for node in found for value in definitions.get(node, ())]
+        roots = [value for node in found for value in sources.get(node, ())]
         if not roots:
             roots = [
                 s.condition

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from lsp_server.normalize.facts import Role
 from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.statements import (
     Assign,
@@ -13,6 +14,8 @@ from lsp_server.normalize.loopnest.statements import (
     Loop,
     Statement,
     Store,
+    assignments,
+    definitions,
     each,
     loops_in,
     operands,
@@ -28,10 +31,9 @@ def reductions(loop: Loop, *, optimised: bool) -> dict[Node, str]:
     """The carried variables that only accumulate, each with its operator."""
     if not loop.carried:
         return {}
-    definitions, uses = _inside(loop)
+    sources, uses = _inside(loop)
     found = {}
-    # An argument that is already in its register leaves no trace at the call.
-    hidden = optimised and any(isinstance(s, Call) and not s.known for s in each(loop.body))
+    hidden = optimised and _hides_arguments(loop)
     # After `s += x; t = s`, a thread's `t` would be only its own part of the sum.
     kept = {use.cell for use in loop.uses if use.read_after}
     for carried in loop.carried:
@@ -42,7 +44,7 @@ def reductions(loop: Loop, *, optimised: bool) -> dict[Node, str]:
             continue
         if carried.stepper or (hidden and _is_geometric(carried, loop)):
             continue
-        chain = _Chain(carried.variable, loop.bit, definitions)
+        chain = _Chain(carried.variable, loop.bit, sources)
         if chain.follows(carried.next) and len(chain.operators) == 1:
             others = [c.next for c in loop.carried if c.next is not carried.next]
             if optimised:  # it may keep the value in two places
@@ -56,8 +58,8 @@ def roles(loop: Loop, others: list[Carried]) -> dict[Node, Role]:
     """Of the variables that are no reductions, those for which a parallel algorithm is known."""
     if not others:
         return {}
-    definitions, uses = _inside(loop)
-    chains = {c: _Chain(c.variable, loop.bit, definitions) for c in loop.carried}
+    sources, uses = _inside(loop)
+    chains = {c: _Chain(c.variable, loop.bit, sources) for c in loop.carried}
 
     def is_free(value: Node) -> bool:
         return not any(chain.depends(value) for chain in chains.values())
@@ -93,27 +95,40 @@ def _compared_with(
 
 def _inside(loop: Loop) -> tuple[dict[Node, list[Node]], list[Node]]:
     """The values of each merge and inner variable, and all values that statements use."""
-    definitions: dict[Node, list[Node]] = {}
     uses = []
     for statement in each(loop.body):
-        if isinstance(statement, Assign):
-            definitions.setdefault(statement.variable, []).append(statement.value)
-        elif isinstance(statement, Loop):
-            definitions.update({c.variable: [c.initial, c.next] for c in statement.carried})
+        if isinstance(statement, Loop):
             uses += [statement.trips] if statement.trips else []
-        elif isinstance(statement, If) and not shows(statement):
+        elif isinstance(statement, Assign) or (isinstance(statement, If) and not shows(statement)):
             continue
         elif not (isinstance(statement, Store) and _is_home(statement, loop)):
             uses += operands(statement)
-    return definitions, uses
+    return definitions(loop.body), uses
 
 
-def mark_steppers(body: list[Statement]) -> bool:
+def mark_steppers(body: list[Statement], *, optimised: bool) -> bool:
     """The optimiser may work out where they end, or test a counter instead. Returns if any."""
-    found = [c for loop in loops_in(body) for c in loop.carried if _is_geometric(c, loop)]
+    found = [
+        c
+        for loop in loops_in(body)
+        for c in loop.carried
+        if _is_geometric(c, loop) or (optimised and _is_for_callee(c, loop))
+    ]
     for carried in found:
         carried.stepper = True
     return bool(found)
+
+
+def _is_for_callee(carried: Carried, loop: Loop) -> bool:
+    """The optimiser would not keep an offset that nothing reads, so it is a hidden argument."""
+    if carried.used or not _hides_arguments(loop):
+        return False
+    return any(node.op == "sum" for node in choices(carried.next, assignments(loop.body)))
+
+
+def _hides_arguments(loop: Loop) -> bool:
+    """In optimised code, one that is already in its register leaves no trace at the call."""
+    return any(isinstance(s, Call) and not s.known for s in each(loop.body))
 
 
 def _is_geometric(carried: Carried, loop: Loop) -> bool:
@@ -128,12 +143,7 @@ def _is_geometric(carried: Carried, loop: Loop) -> bool:
 
 def only_reloaded(carried: Carried, loop: Loop, *, or_passed: bool = False) -> bool:
     """Whether every value that the variable can get is its own, or fixed for the whole loop."""
-    arms: dict[Node, list[Node]] = {}
-    for statement in each([loop]):
-        if isinstance(statement, Assign):
-            arms.setdefault(statement.variable, []).append(statement.value)
-        elif isinstance(statement, Loop):
-            arms.update({c.variable: [c.initial, c.next] for c in statement.carried})
+    arms = definitions([loop])
     found = [carried.next]
     for node in found:
         parts = arms.get(node) or {"select": node.args[1:], "after": node.args}.get(node.op, ())

@@ -2,9 +2,18 @@
 
 from functools import partial
 
-from lsp_server.normalize.flow.values import walk
+from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.statements import Loop, Statement, drop, loops_in, rewrite
+from lsp_server.normalize.loopnest.statements import (
+    Call,
+    Loop,
+    Statement,
+    Store,
+    drop,
+    each,
+    loops_in,
+    rewrite,
+)
 
 
 def drop_repeats(body: list[Statement]) -> bool:
@@ -17,6 +26,29 @@ def drop_repeats(body: list[Statement]) -> bool:
         firsts = {loop.site: loop for loop in reversed(loops)}
         drop(level, [loop for loop in loops if firsts[loop.site] is not loop])
     return len(loops_in(body)) < len(before)
+
+
+def share_reductions(body: list[Statement], context: Context) -> bool:
+    """In `a(maxval(n), maxval(n))` one loop does for both. Returns whether there were any."""
+    table: dict[Node, Node] = {}
+    values = context.values
+    for level in [body, *(loop.body for loop in loops_in(body))]:
+        firsts: dict[object, Loop] = {}
+        for loop in loops_in(level, into_loops=False):
+            works = any(isinstance(s, Store | Call | Loop) for s in each(loop.body))
+            if works or len(loop.carried) != 1 or not (origin := context.origin(loop.site)):
+                continue
+            (own,) = loop.carried
+            step = values.substitute(own.next, {own.variable: values.stack, loop.index: values.one})
+            first = firsts.setdefault((origin, step, loop.trips), loop)
+            if first is not loop:
+                drop(level, [loop])
+                table[loop.final(own.variable, values)] = first.final(
+                    first.carried[0].variable, values
+                )
+    if table:
+        rewrite(body, partial(values.substitute, table=table))
+    return bool(table)
 
 
 def drop_continuations(loop: Loop, context: Context) -> None:

@@ -19,6 +19,7 @@ from lsp_server.normalize.loopnest.statements import (
     loops_in,
     replace,
 )
+from lsp_server.normalize.loopnest.text import BLANK
 
 MAX_INLINE_BYTES = 1024  # the optimiser writes a smaller block out as plain stores
 _CHOICES = ("select", "max", "min", "join", "and")
@@ -121,6 +122,9 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         if len(call.arguments) != 3:
             return None
         target, source, count = call.arguments
+        if values.fortran and not source.terms and source.constant & 0xFF == BLANK:
+            call.arguments[1] = values.integer(BLANK)
+            return None  # the padding of a string
         if call.callee is None and count.op == "sum" and count.args[0].op == "shr":
             count = count.args[0].args[0]  # `rep movs` does the whole words, and the rest follows
             if any(atom.op == "and" and atom.args[1].constant < 0 for atom in count.args):

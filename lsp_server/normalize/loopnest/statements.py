@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.liveness import Use
 from lsp_server.normalize.flow.values import Node
@@ -154,6 +155,10 @@ class Loop:
         """Its own bit, and those of the machine code's loops around it."""
         return self.index.data.mask if isinstance(self.index.data, Cycle) else self.bit
 
+    def final(self, variable: Node, values: Algebra) -> Node:
+        """What it leaves in one of its variables."""
+        return values.after(self.bit, variable, variable.loops & ~self.bit)
+
 
 Statement = Store | Read | Assign | Call | Opaque | Break | Return | If | Switch | Loop
 _SIMPLE = frozenset((Store, Read, Assign, Call, Opaque, Break, Return))
@@ -227,6 +232,12 @@ def assignments(body: list[Statement]) -> dict[Node, list[Node]]:
         if type(statement) is Assign:
             found.setdefault(statement.variable, []).append(statement.value)
     return found
+
+
+def definitions(body: list[Statement]) -> dict[Node, list[Node]]:
+    """Those of each merge, and the first and next value of each variable that a loop carries."""
+    carried = {c.variable: [c.initial, c.next] for loop in loops_in(body) for c in loop.carried}
+    return assignments(body) | carried
 
 
 def duplicate(body: list[Statement]) -> list[Statement]:

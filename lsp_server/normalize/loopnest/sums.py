@@ -6,6 +6,7 @@ only the C and the model's facts rest on it. Verdicts and costs do not.
 
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.extremes import widened
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.reductions import family, reductions
 from lsp_server.normalize.loopnest.statements import (
@@ -46,6 +47,8 @@ class _Inside:
         """What each merge and each variable is a copy of."""
         self.partial: set[Node] = set()
         """The starts of vectors of partial sums."""
+        self.contests: set[frozenset[Node]] = set()
+        """What a running extreme is chosen from. To note where it was found is no use of it."""
         nested = loops_in(loop.body)
         self.live = sum(inner.bit for inner in nested)
         self.varying = loop.bit | self.live
@@ -59,6 +62,8 @@ class _Inside:
         """None if it is computed."""
         if node.op == "select":
             return list(node.args[1:])
+        if (whole := widened(node)) is not node:
+            return [whole]
         if node.op == "after":
             return list(node.args) if node.data[0] & self.live else []
         return self.sources.get(node, [] if node.op in ("join", "phi") else None)
@@ -68,6 +73,8 @@ class _Inside:
         for node in pending:
             if node in targets:
                 return True
+            if node.op == "compare" and frozenset(node.args) in self.contests:
+                continue
             if node.loops & self.varying:
                 parts = self._copied(node) if not through_any or node.op != "select" else None
                 if parts is None:
@@ -101,6 +108,7 @@ class _Inside:
         ):
             return None
         held = {node for node in web if node.loops & self.varying} - {*strays}
+        self.contests = {frozenset(x.args) for x in updates if family(x) in ("min", "max")}
         if any(self._reaches(term, held, through_any=True) for term in terms):
             return None
         return None if self._is_used(held, {*strays, *terms}) else operators.pop()
