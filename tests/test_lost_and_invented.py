@@ -297,17 +297,19 @@ CASES = {
     "a boundary is two cells thick": (
         "a.f90",
         """subroutine f(n, m, a)
-        real(8), pointer :: a(:, :, :)
-        common /grid/ k
-        do l = 1, m
-          do j = k - 2, k - 1
-            do i = 1, n
-              a(i, j, l) = 2 * a(i, k, l)
+        real(8) :: a(n, m, m, 7)
+        common /grid/ ks, ke, is, ie, js
+        do iq = 1, 7
+          do l = ks - 2, ke + 2
+            do j = js - 2, js - 1
+              do i = is - 2, ie + 2
+                a(i, j, l, iq) = 2 * a(i, js, l, iq)
+              end do
             end do
           end do
         end do
         end""",
-        [([], [], [(["strided"], [], [])])],
+        [([], [], [([], [], [UNIT])])],
     ),
     "a switch on the counter of a short loop": (
         "a.c",
@@ -372,6 +374,50 @@ CASES = {
         end do
         end""",
         [(["unit"], ["min"], [(["irregular"], ["min"], [])])],
+    ),
+    "a search keeps only the position of the best": (
+        "a.c",
+        """int f(int n, const double *x) { int at = 0;
+            for (int i = 1; i < n; i++) if (x[i] < x[at]) at = i;
+            return at; }""",
+        [(["unit"], ["min"], [])],
+    ),
+    "a norm takes the maximum or a NaN": (
+        "a.f90",
+        """function f(n, x)
+        real(8) :: f, x(n), t
+        logical, external :: odd
+        f = 0
+        do i = 1, n
+          t = abs(x(i))
+          if (f < t .or. odd(x(i))) f = t
+        end do
+        end""",
+        [(["unit"], ["max"], [])],
+    ),
+    "a character is compared with a blank": (
+        "a.f90",
+        """subroutine f(line, k)
+        character(*) :: line
+        do k = 1, len(line)
+          if (line(k:k) /= ' ') exit
+        end do
+        end""",
+        [UNIT],
+    ),
+    "a read sets its status": (
+        "a.f90",
+        """subroutine f(n, x)
+        real(8) :: x(n)
+        istat = 0
+        read (5, *, iostat=istat) a
+        if (istat /= 0) then
+          do i = 1, n
+            x(i) = 2 * x(i)
+          end do
+        end if
+        end""",
+        [UNIT],
     ),
 }
 

@@ -21,8 +21,8 @@ class Known:
     integers: int | None = None
     floats: int | None = None
     """How many arguments of each kind it takes, where that is known."""
-    sized: bool = False
-    """It reads as many bytes as its third argument says."""
+    length: int | None = None
+    """Which argument says how many bytes it reads."""
 
 
 _MATH = {
@@ -87,10 +87,11 @@ _RULES: list[tuple[str, Known]] = [
     ),
     (r"[mc]alloc|realloc|aligned_alloc|posix_memalign|_Zn[wa]m\w*", Known("alloc", "memory", 0, 0)),
     (r"free|_Zd[la]Pv\w*", Known("free", "memory", 0, 0)),
-    (r"memcmp", Known("compare", "reads", 2, 0, sized=True)),
+    (r"memcmp", Known("compare", "reads", 2, 0, length=2)),
+    (r"_gfortran_string_len_trim", Known("compare", "reads", 2, 0, length=0)),
     (
         r"str(?:n?(?:case)?cmp|n?len|r?chr|str|c?spn)|bcmp|memchr"
-        r"|_gfortran_(?:compare_string|string_(?:len_trim|index|scan|verify)|select_string)",
+        r"|_gfortran_(?:compare_string|string_(?:index|scan|verify)|select_string)",
         Known("compare", "reads", 2, 0),
     ),
     (r"strto\w+|ato(?:i|f|ll?)|(?:__isoc\d\d_)?sscanf|strtok\w*", Known("scan", "writes", 1, 0)),

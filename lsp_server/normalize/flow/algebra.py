@@ -201,6 +201,8 @@ class Algebra(Values):
             return condition if taken is self.one else self.negate(condition)
         if condition.op == "not":
             return self.select(condition.args[0], other, taken)
+        if either := self._either_idiom(condition, taken, other):
+            return either
         if condition.op == "compare":
             outcomes, size = condition.data
             if outcomes & GREATER:
@@ -212,6 +214,18 @@ class Algebra(Values):
         if is_condition(taken) and other is self.zero:
             return self._bitwise("and", condition, taken)
         return self.node("select", (condition, taken, other))
+
+    def _either_idiom(self, condition: Node, taken: Node, other: Node) -> Node | None:
+        """`m < x || odd ? x : m` is `odd ? x : max(x, m)`. Fortran at -O0 tests both at once."""
+        if condition.op == "compare" and condition.data == (EQUAL, 0):
+            if condition.args[1] is not self.zero:
+                return None
+            condition, taken, other = condition.args[0], other, taken
+        for test, odd in (condition.args, condition.args[::-1]) if condition.op == "or" else ():
+            if test.op == "compare" and {*test.args} == {taken, other}:
+                is_odd = self.compare(LESS | GREATER, 0, odd, self.zero)
+                return self.select(is_odd, taken, self.select(test, taken, other))
+        return None
 
     def _guarded_idiom(self, condition: Node, taken: Node, other: Node) -> Node | None:
         """`x < m && ok ? x : m` is `ok ? min(x, m) : m`, whichever test comes first."""

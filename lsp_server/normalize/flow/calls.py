@@ -43,7 +43,7 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
                 where = machine.value(("reg", register))
                 machine.store(where, values.node("math", arguments, name), 8)
         return
-    compared = _short_length(machine, convention) if known and known.sized else 0
+    compared = _short_length(machine, convention, known.length if known else None)
     # The first argument may be in place already: as a result, or as the caller's own.
     first = convention.arguments[0]
     unset = {first} - written if values.optimised or first == registers[0] else set()
@@ -86,9 +86,11 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     machine.statements += [Read(site, x, compared) for x in integers if compared and x.loops]
 
 
-def _short_length(machine: Evaluator, convention: Convention) -> int:
-    """That of a text so short that the optimiser compares it without `memcmp`, or else 0."""
-    size = machine.scalar(("reg", convention.arguments[2]))
+def _short_length(machine: Evaluator, convention: Convention, argument: int | None) -> int:
+    """That of a text so short that some builds compare it without a call, or else 0."""
+    if argument is None:
+        return 0
+    size = machine.scalar(("reg", convention.arguments[argument]))
     return size.constant if not size.terms and 0 < size.constant <= _MAX_COMPARED else 0
 
 

@@ -8,7 +8,6 @@ from functools import partial
 
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.merges import below
 from lsp_server.normalize.loopnest.statements import (
     Break,
     Call,
@@ -18,7 +17,6 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     accumulates,
-    assignments,
     drop,
     each,
     loops_in,
@@ -117,13 +115,9 @@ def _without_repeat(loop: Statement, context: Context) -> list[Statement] | None
         return None
     children = loops_in(loop.body, into_loops=False)
     inner = next((x for x in children if context.origin(x.site) == origin), None)
-    goes_on = next((x for x in children if _is_continued(loop, x, context)), None)
-    inner = goes_on or inner
     if inner is None or loop.counted or (inner.counted and not inner.early_exit):
         return None
-    if goes_on or (inner.counted and inner.trips and _carries_on(loop, inner)):
-        if not lies_within(loop, inner, context):
-            inner.site = loop.site
+    if inner.counted and inner.trips and not loop.counted and _carries_on(loop, inner):
         known = {context.origin(s.site) for s in each([inner])}
         for statement in each(loop.body, into_loops=False):
             is_work = isinstance(statement, Store | Call | Loop) and statement is not inner
@@ -132,19 +126,6 @@ def _without_repeat(loop: Statement, context: Context) -> list[Statement] | None
         return [inner]
     _dissolve(inner, loop, context)
     return None
-
-
-def _is_continued(loop: Loop, inner: Loop, context: Context) -> bool:
-    """Whether the two share a counter, and their lines are not those of a nest."""
-    if loop.counted or not (inner.counted and inner.early_exit and inner.trips):
-        return False
-    steps = [c.next for c in loop.carried if c.variable in inner.trips.args]
-    if inner.index not in below(steps, assignments(loop.body)):
-        return False
-    here = context.position(inner.site)
-    heads = [context.position(x.site) for x in loops_in(inner.body)]
-    is_late = any(here and head and head.line < here.line for head in heads)
-    return is_late or lies_within(loop, inner, context)
 
 
 def _dissolve(inner: Loop, loop: Loop, context: Context) -> None:

@@ -24,14 +24,16 @@ from lsp_server.normalize.loopnest.statements import (
 )
 
 
-def mark_extremes(body: list[Statement]) -> bool:
+def mark_extremes(body: list[Statement], context: Context) -> bool:
     """Returns whether it found any."""
     marked = False
     for loop in loops_in(body):
         if not any(c.next.op in ("select", "join") for c in loop.carried):
             continue
         merges = assignments(loop.body)
-        found = {c: operator for c in loop.carried if (operator := _operator(c, merges))}
+        found = {c: operator for c in loop.carried if (operator := _operator(c, merges, context))}
+        # To note where an extreme was found is no use of it.
+        merges |= {c.next.args[0]: [loop.index] for c in found if c.next.op == "select"}
         used = _used(loop, [c for c in loop.carried if c not in found], merges) if found else set()
         for carried, operator in found.items():
             if carried.variable not in used:
@@ -55,7 +57,7 @@ def drop_shadows(body: list[Statement], context: Context) -> bool:
     return bool(table)
 
 
-def _operator(carried: Carried, merges: dict[Node, list[Node]]) -> str | None:
+def _operator(carried: Carried, merges: dict[Node, list[Node]], context: Context) -> str | None:
     variable = carried.variable
     arms = set(choices(carried.next, merges)) - {variable}
     extremes = {arm for arm in arms if family(arm) in ("min", "max") and variable in arm.args}
@@ -66,12 +68,18 @@ def _operator(carried: Carried, merges: dict[Node, list[Node]]) -> str | None:
         return None
     test, taken, other = carried.next.args
     compared = tuple(map(widened, test.args))
-    if {*compared} != {widened(taken), widened(other)} or variable not in compared:
+    if variable not in compared:  # it may hold only the position, as in `a[i] > a[best]`
+        rival = arms.pop()
+        moved = [context.values.substitute(side, {variable: rival}) for side in compared]
+        if moved[0] is not moved[1]:
+            return None
+        compared = (rival, variable) if moved[0] is compared[0] else (variable, rival)
+    if {*map(widened, compared)} != {widened(taken), widened(other)}:
         return None
     order = test.data[0] & (LESS | GREATER)
     if order not in (LESS, GREATER):
         return None
-    return "min" if (widened(taken) is compared[0]) == (order == LESS) else "max"
+    return "min" if (widened(taken) is widened(compared[0])) == (order == LESS) else "max"
 
 
 def widened(value: Node) -> Node:

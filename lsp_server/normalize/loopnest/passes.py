@@ -64,7 +64,7 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
     changes = [
         rolled,
         context.optimised and short_vectors.roll_short_vectors(body, context),
-        not context.optimised and repeats.drop_repeats(body),
+        not context.optimised and repeats.drop_repeats(body, context),
         context.optimised and tails.join_tails(body, context),
         guesses.assume_steady(body, context),
         counters.assume_counters(body, context),
@@ -86,7 +86,7 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         carried.promote_sums(body, context),
         reductions.mark_steppers(body, optimised=context.optimised),
         context.optimised and extremes.drop_shadows(body, context),
-        extremes.mark_extremes(body),
+        extremes.mark_extremes(body, context),
         sums.mark_sums(body, context),
         context.optimised and nested_sums.lift_sums(body, context),
     ]

@@ -165,7 +165,7 @@ def _addresses(
         span = max(x.constant for x in fields) - min(x.constant for x in fields)
         whole = whole or [step for step in steps if abs(step.constant) > span]
         if steps:
-            step = min(whole or steps, key=lambda s: (len(s.terms), abs(s.constant)))
+            step = min(steps, key=lambda s: (len(s.terms), s not in whole, abs(s.constant)))
             step = chosen.setdefault(event.address.terms, step)
             table[event.address] = values.add(event.address, values.multiply(step, index))
     return table

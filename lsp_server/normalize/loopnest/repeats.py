@@ -4,6 +4,7 @@ from functools import partial
 
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.fields import is_new_field
 from lsp_server.normalize.loopnest.statements import (
     Call,
     Loop,
@@ -16,7 +17,7 @@ from lsp_server.normalize.loopnest.statements import (
 )
 
 
-def drop_repeats(body: list[Statement]) -> bool:
+def drop_repeats(body: list[Statement], context: Context) -> bool:
     """Drops the loops that were copied with a part of the graph. Returns whether it did."""
     before = loops_in(body)
     if len({loop.site for loop in before}) == len(before):
@@ -24,7 +25,13 @@ def drop_repeats(body: list[Statement]) -> bool:
     for level in [body, *(loop.body for loop in before)]:
         loops = loops_in(level, into_loops=False)
         firsts = {loop.site: loop for loop in reversed(loops)}
-        drop(level, [loop for loop in loops if firsts[loop.site] is not loop])
+        repeats = [loop for loop in loops if firsts[loop.site] is not loop]
+        for loop in repeats:
+            first, values = firsts[loop.site], context.values
+            fields = [s for s in loop.body if is_new_field(s, loop, first, values)]
+            rewrite(fields, partial(values.substitute, table={loop.index: first.index}))
+            first.body += fields
+        drop(level, repeats)
     return len(loops_in(body)) < len(before)
 
 

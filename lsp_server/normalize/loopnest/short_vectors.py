@@ -43,12 +43,16 @@ def _tails(level: list[Statement], context: Context) -> dict[Node, list[Store]]:
     packed = {context.origin(site) for site, count in lanes.items() if count > 1} - {None}
     loops = loops_in(level, into_loops=False) if packed else []
     taken = {line for loop in loops for line in lines_around(loop, context)}
+    # A vector loop's own tail may have a line that the loop has lost.
+    looped = [s for x in loops if x.factor > 1 or x.merged for s in each(x.body)]
+    arrays = {context.base(s.address) for s in looped if isinstance(s, Store)}
     tails: dict[Node, list[Store]] = {}
     for store in stores:
         if lanes[store.site] == 1 and context.origin(store.site) in packed:
             here = context.position(store.site)
             ends = [atom for atom in atoms(store.address) if _ends_vectors(atom)]
-            if here and here.line not in taken and len(ends) == 1:
+            is_tail = not here or here.line in taken or context.base(store.address) in arrays
+            if not is_tail and len(ends) == 1:
                 tails.setdefault(ends[0], []).append(store)
     return tails
 

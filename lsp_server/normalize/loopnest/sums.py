@@ -139,7 +139,7 @@ class _Inside:
     def _does_work(self, statement: Statement, held: set[Node], terms: set[Node]) -> bool:
         if isinstance(statement, Store):
             is_home = not statement.address.loops & self.varying
-            return shows(statement) and not (is_home and statement.value in held | terms)
+            return shows(statement) and not (is_home and widened(statement.value) in held | terms)
         return isinstance(statement, Call | Break | Loop)
 
     def _only_copies(self, other: Carried, values: set[Node]) -> bool:
