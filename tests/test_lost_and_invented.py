@@ -405,6 +405,24 @@ CASES = {
         end""",
         [UNIT],
     ),
+    "a loop of a few whole vectors is a loop": (
+        "a.f90",
+        """subroutine f(x, y, z)
+        real(8) :: x(64), y(64), z(64)
+        do i = 1, 64
+          y(i) = 3 * x(i) + y(i)
+          z(i) = x(i) * z(i)
+        end do
+        end""",
+        [UNIT],
+    ),
+    "lanes that are stored one by one keep their stride": (
+        "a.c",
+        """void f(const int *restrict x, int *restrict y) {
+            for (int i = 0; i < 1000; i++)
+                y[3 * i] = 3 * x[3 * i] + 1; }""",
+        [(["strided"], [], [])],
+    ),
     "a read sets its status": (
         "a.f90",
         """subroutine f(n, x)

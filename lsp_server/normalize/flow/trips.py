@@ -28,6 +28,8 @@ class Count:
     trips: Node | None = None
     exact: bool = False
     """It ends on meeting its bound, so a division in `last` leaves no remainder."""
+    last_share: float = 1
+    """How much of its work the last iteration does. An unrolled loop may end between two copies."""
     at_most_twice: bool = False
     """Its tests leave it in the second iteration, though it may have no counter."""
 
@@ -83,6 +85,10 @@ class TripCounter:
         if last.op == "compare" and abs(last.args[1].constant) > _NEAR_OVERFLOW:
             last = self.values.one  # `do j = k - 2, k - 1` is shorter only if that overflows
         count.last, count.trips = last, self._trips(cycle, count.tests, last)
+        if not last.terms:
+            working = [block for block in cycle.blocks if self._does_work(block, cycle)]
+            done = sum(block.order <= count.tests[-1].order for block in working)
+            count.last_share = done / len(working) if done else 1
         test = self.resolve(self.trace.conditions[count.tests[0]])
         count.exact = test.op == "compare" and test.data[0] in (EQUAL, LESS | GREATER)
 
@@ -107,7 +113,7 @@ class TripCounter:
     def _trips(self, cycle: Cycle, tests: list[Block], last: Node) -> Node:
         test = tests[0]
         works_first = tests[1:] or any(
-            block.dominates(test) and self._does_work(block, cycle) for block in cycle.blocks
+            block.order <= test.order and self._does_work(block, cycle) for block in cycle.blocks
         )
         ends_body = not any(block.order > test.order and block.code[1:] for block in cycle.blocks)
         return self.values.add(last, self.values.one) if works_first or ends_body else last

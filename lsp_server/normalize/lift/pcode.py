@@ -48,7 +48,9 @@ _FOLD: dict[str, Callable[[int, int], int]] = {
 _FLOWS: dict[str, Flow] = {
     "CALL": "call", "CALLIND": "call", "RETURN": "return", "BRANCHIND": "jump", "BRANCH": "jump",
 }  # fmt: skip
-_SHUFFLES = ("NEON_ext", "NEON_fmov", "NEON_rev64", "a64_TBL", "NEON_tbl")
+_SHUFFLES = {"NEON_ext": 0, "NEON_fmov": 0, "NEON_rev64": 0, "a64_TBL": 1}
+"""Which operand each one shuffles. The first of `tbl` fills the lanes that it leaves out."""
+_BIT_TESTS = ("tbz", "tbnz")
 _HARMLESS = ("LOCK", "UNLOCK", "Hint_Prefetch", "DataMemoryBarrier")
 _MAX_SKIPS = 6  # each holds the conditions of all before it, and `cpuid` has dozens
 
@@ -140,8 +142,8 @@ class _Lifter:
             operands = [self._read(node) for node in inputs[1:]]
             if inputs[0].getUserDefinedOpName() == "NEON_ext" and operands[2] == ("int", 8):
                 return ("pair", high(operands[0]), low(operands[1]))
-            if inputs[0].getUserDefinedOpName() in _SHUFFLES:
-                return operands[0]
+            if (source := _SHUFFLES.get(inputs[0].getUserDefinedOpName())) is not None:
+                return operands[source]
             self.opaque = True
             return ("opaque", *map(low, operands))
         operands = [self._read(node) for node in inputs]
@@ -165,6 +167,8 @@ class _Lifter:
         if name not in _INTEGER:
             self.opaque = True
             return ("opaque", *operands)
+        if name == "INT_RIGHT" and self.mnemonic in _BIT_TESTS and operands[1][1] == 8 * size - 1:
+            return _compare(LESS, 0, operands[0], ZERO)  # the top bit is the sign
         if size >= 16 and any(operand[0] == "pair" for operand in operands):
             lanes = [_integer(_INTEGER[name], *map(lane, operands)) for lane in (low, high)]
             return ("pair", *lanes)

@@ -47,6 +47,7 @@ _PREDICATES = {
     "NLE": GREATER, "GT": GREATER, "GE": EQUAL | GREATER, "NGT": LESS | EQUAL, "NGE": LESS,
 }  # fmt: skip
 _BY_IMMEDIATE = (EQUAL, LESS, LESS | EQUAL, 0, LESS | GREATER, EQUAL | GREATER, GREATER, 7)
+_REVERSE = 0b00011011
 _FUSED = re.compile(r"F(N?)M(ADDSUB|SUBADD|ADD|SUB)(\d)(\d)(\d)([SP])([SD])")
 _BITWISE = re.compile(r"[PK]?(ANDN|AND|OR|XOR|XNOR)(?:P[SD]|[BWDQ])?")
 _MOVES = re.compile(r"K?MOV(?!HL|LH|[LH]P|DDUP|MSK)|LDDQU|PMOV(?!MSK)|CVT[SP][SD]2[SP][SD]")
@@ -231,7 +232,9 @@ def _shuffled(name: str, target: _Operand, sources: list[Template], immediate: i
         )
     if name == "PINSRQ" and immediate:
         return ("pair", low(first), low(last))
-    if name == "MOVSHDUP" or (name in ("SHUFPS", "PERMILPS", "PSHUFD") and immediate & 3):
+    # A loop that goes down reverses what it loads and what it stores, and the two cancel out.
+    moves_first = immediate & 3 and immediate != _REVERSE
+    if name == "MOVSHDUP" or (name in ("SHUFPS", "PERMILPS", "PSHUFD") and moves_first):
         source = last if name in ("MOVSHDUP", "PSHUFD") else first
         lane = pick(source, 1)
         return ("second", lane) if name == "MOVSHDUP" or immediate & 1 else lane

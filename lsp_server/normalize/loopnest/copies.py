@@ -12,6 +12,7 @@ from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.extents import lies_within, lines_of
 from lsp_server.normalize.loopnest.fields import is_new_field, restore_fields
 from lsp_server.normalize.loopnest.guesses import replace_variables
+from lsp_server.normalize.loopnest.lengths import restore_length
 from lsp_server.normalize.loopnest.loop_lines import find_line
 from lsp_server.normalize.loopnest.merges import below, choices
 from lsp_server.normalize.loopnest.reductions import family
@@ -46,7 +47,7 @@ def merge_copies(body: list[Statement], context: Context) -> None:
     settle_totals(body, merger.renamed, merger.starts, context)
     if merger.dropped:
         _start_afresh(body, merger.dropped, context)
-    context.dropped |= merger.dropped
+    context.dropped |= merger.dropped.keys()
 
 
 def _forget_elements(loop: Loop, peeled: list[Store], context: Context) -> None:
@@ -58,11 +59,17 @@ def _forget_elements(loop: Loop, peeled: list[Store], context: Context) -> None:
     replace_variables([loop], {c.variable: c.initial for c in held}, context)
 
 
-def _start_afresh(body: list[Statement], dropped: set[Node], context: Context) -> None:
-    """The copy that was kept may go on from where another stopped."""
-    values, never = context.values, context.values.integer(-1)
-    bounds = walk([loop.trips for loop in loops_in(body) if loop.trips])
-    if table := {n: never for n in bounds if n.op == "after" and n.args[0] in dropped}:
+def _start_afresh(body: list[Statement], dropped: dict[Node, Loop], context: Context) -> None:
+    """The copy that was kept may go on from where another stopped, or redo that iteration."""
+    values = context.values
+    table: dict[Node, Node] = {}
+    for loop in loops_in(body):
+        bounds = walk([loop.trips] if loop.trips else [])
+        for end in (n for n in bounds if n.op == "after" and n.args[0] in dropped):
+            starts = [values.substitute(start, {end: values.zero}) for _, start, _ in loop.counters]
+            redoes = any(start in starts[:1] for _, start, _ in dropped[end.args[0]].counters)
+            table[end] = values.zero if redoes else table.get(end, values.integer(-1))
+    if table:
         rewrite(body, lambda value: values.substitute(value, table))
 
 
@@ -74,8 +81,8 @@ class _Merger:
         self.renamed: dict[Node, Node] = {}
         self.starts: dict[Node, Node] = {}
         """The first value of each of the copies' variables."""
-        self.dropped: set[Node] = set()
-        """The indices of the copies."""
+        self.dropped: dict[Node, Loop] = {}
+        """The copies, by their indices."""
 
     def _key(self, statement: Statement) -> Hashable:
         context = self.context
@@ -160,7 +167,7 @@ class _Merger:
                 for owner in found[:1]:
                     groups[owner].append(statement)
         for copy in (s for group in groups.values() for s in group[1:] if isinstance(s, Loop)):
-            self.dropped.add(copy.index)
+            self.dropped[copy.index] = copy
             self.starts |= {c.variable: c.initial for c in copy.carried}
         dropped = {statement for group in groups.values() for statement in group[1:]}
         for loop in kept:
@@ -170,6 +177,7 @@ class _Merger:
                 restore_fields(loop, body, self.context)
             if loop.merged:
                 group: set[Statement] = {s for s in groups[loop] if not isinstance(s, Read)}
+                restore_length(loop, groups[loop][1:], self.values)
                 _dissolve_between(body, group, loop, self.context)
         drop(body, dropped)
         return [statement for statement in dropped if isinstance(statement, Store)]
@@ -302,10 +310,11 @@ class _Merger:
                     self.renamed[carried.variable] = own.variable
         if twin is not owner or self._key(twin) == self._key(copy):
             self._absorb_sums(twin, copy)
-        if copy.factor > 1 or self.context.origin(copy.site) is None:
+        if self.context.origin(copy.site) is None:
             return
         known = self._work(owner)
-        if twin.factor == 1 and not copy.library and self._key(twin) == self._key(copy):
+        scalar = twin.factor == copy.factor == 1
+        if scalar and not copy.library and self._key(twin) == self._key(copy):
             present = self._work(copy)
             for store in (s for s in twin.body if isinstance(s, Store)):
                 store.conditional |= self._key(store) not in present
@@ -316,6 +325,7 @@ class _Merger:
             if owner not in owners.get(self._key(statement), [])
             or is_new_field(statement, copy, twin, self.values)
             if not (isinstance(statement, Loop) and set() < self._work(statement) <= known)
+            if copy.factor == 1 or self._is_new_work(statement, copy, owner)
         ]
         table = {copy.index: twin.index, **self.renamed}
         rewrite(extra, lambda value: self.values.substitute(value, table))
@@ -324,6 +334,14 @@ class _Merger:
             store.conditional = True
         for statement in each(extra):
             owners.setdefault(self._key(statement), []).append(owner)
+
+    def _is_new_work(self, statement: Statement, copy: Loop, owner: Loop) -> bool:
+        """Vector code may have any line, so there only another array tells."""
+        if not isinstance(statement, Store) or not statement.address.loops & copy.bit:
+            return False
+        arrays = self._arrays(owner) | self._arrays(copy) & {None}
+        is_new = None not in arrays and self.context.base(statement.address) not in arrays
+        return is_new or not (copy.lane_bytes or owner.lane_bytes or loops_in(owner.body))
 
     def _absorb_sums(self, twin: Loop, copy: Loop) -> None:
         """The optimiser may give a reduction a loop of its own."""

@@ -20,6 +20,7 @@ from lsp_server.normalize.loopnest import (
     sums,
     tails,
     text,
+    vector_runs,
 )
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.epilogues import adopt_epilogues
@@ -64,6 +65,7 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
     changes = [
         rolled,
         context.optimised and short_vectors.roll_short_vectors(body, context),
+        context.optimised and vector_runs.roll_vector_runs(body, context),
         not context.optimised and repeats.drop_repeats(body, context),
         context.optimised and tails.join_tails(body, context),
         guesses.assume_steady(body, context),

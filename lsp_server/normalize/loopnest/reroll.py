@@ -7,6 +7,7 @@ from itertools import pairwise
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.lengths import start_earlier
 from lsp_server.normalize.loopnest.statements import (
     Call,
     Carried,
@@ -174,6 +175,11 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     records = not tiled.issuperset(written) or len(set(written)) < len(written)
     if counted > factor or (counted and records):
         factor = counted
+    elif not counted and not tiled:
+        factor = _factor_by_stores(loop, own, context) or factor
+    # Going down an array, the lowest lane is the last of its iterations.
+    steps = [(s.size, _stride(s.address, loop, values)) for s in firsts if s in wide]
+    late = min((size * factor // -step - 1 if step < 0 else 0 for size, step in steps), default=0)
 
     def change(statement: Statement) -> list[Statement] | None:
         if isinstance(statement, Read | Store) and statement.address.loops & loop.bit:
@@ -192,6 +198,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         if len(distinct) < len(terms):
             carried.next = _accumulate(carried, distinct, values)
     _rescale(loop, factor, _scaler(loop, factor, values, []), values)
+    start_earlier(loop, late, values)
     loop.lane_bytes = element
     return True
 
@@ -206,6 +213,20 @@ def _factor_by_count(loop: Loop, own: list[Statement], least: int, values: Algeb
     # Otherwise it was a length in bytes.
     fits = all(not stride % factor and stride >= least * factor for stride in strides - {0})
     return factor if fits and factor > 1 else 0
+
+
+def _factor_by_stores(loop: Loop, own: list[Statement], context: Context) -> int:
+    """Lanes that are stored one by one lie evenly over an iteration's stretch of their array."""
+    groups: dict[tuple[object, object, int], set[int]] = {}
+    for store in (s for s in own if isinstance(s, Store)):
+        if stride := abs(_stride(store.address, loop, context.values)):
+            key = context.origin(store.site), store.address.terms, stride
+            groups.setdefault(key, set()).add(store.address.constant)
+    counts = {
+        len(offsets) * all((b - a) * len(offsets) == stride for a, b in pairwise(sorted(offsets)))
+        for (_, _, stride), offsets in groups.items()
+    }
+    return counts.pop() if len(counts) == 1 and min(counts) > 1 else 0
 
 
 def _may_be_divided(loop: Loop) -> bool:
@@ -267,7 +288,8 @@ def _repeats(store: Store, own: list[Statement], loop: Loop, context: Context) -
                 alike = context.shape(other.value) == shape or (
                     origin is not None and context.origin(other.site) == origin
                 )
-                if alike and 0 < (store.address.constant - other.address.constant) / stride < 1:
+                gap = store.address.constant - other.address.constant
+                if alike and 0 < gap / stride < 1 and abs(gap) >= min(store.size, other.size):
                     return True
     return False
 
@@ -331,8 +353,9 @@ def _rescale(loop: Loop, factor: int, scale: Callable[[Node], Node], values: Alg
     rewrite(loop.body, scale)
     for carried in loop.carried:
         carried.next = scale(carried.next)
-    loop.trips = loop.trips and values.scale(loop.trips, factor)
-    loop.factor *= factor
+    skipped = values.integer(int(factor * (1 - loop.last_share)))
+    loop.trips = loop.trips and values.subtract(values.scale(loop.trips, factor), skipped)
+    loop.factor, loop.last_share = loop.factor * factor, 1
 
 
 def _roll_copies(loop: Loop, context: Context) -> None:

@@ -123,6 +123,8 @@ class Loop:
     carried: list[Carried] = field(default_factory=list)
     counted: bool = False
     trips: Node | None = None
+    last_share: float = 1
+    """How much of its work the last iteration does."""
     counters: list[tuple[Node, Node, Node]] = field(default_factory=list)
     """The variables that became functions of `index`, each with its start and step.
 

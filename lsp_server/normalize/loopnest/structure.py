@@ -252,6 +252,7 @@ class _Structurer:
             carried=[self._carried(c, cycle) for c in kept],
             counted=counted,
             trips=count.trips,
+            last_share=count.last_share,
             counters=list(count.counters),
             early_exit=_end(others[0]) if others and (counted or others[1:]) else None,
             conditional=not self._always(cycle.preheader, cycle.parent),
