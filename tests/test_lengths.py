@@ -73,3 +73,12 @@ def test_a_loop_that_was_split_for_its_vectors_keeps_both_statements(tmp_path, f
         y[i + 3] = y[i + 1] * 3 + x[i + 17]; }"""
     [facts] = _compiled(tmp_path, family, level, [("int", loop)]).values()
     assert _kinds(facts) == ["serial"]
+
+
+def test_a_counter_in_memory_is_tested_after_its_step(tmp_path):
+    text = r"""asm(".intel_syntax noprefix\n.globl f\n.type f, @function\n"
+        "f: mov dword ptr [rsp - 8], 100\n"
+        "1: add qword ptr [rdi], rsi\n add rdi, 8\n sub dword ptr [rsp - 8], 1\n jne 1b\n ret\n"
+        ".size f, . - f\n.att_syntax\n");"""
+    [loop] = normalised(build(tmp_path, "a.c", text, "-O2"))["f"].compiled.loops
+    assert loop.fixed_trips == 100

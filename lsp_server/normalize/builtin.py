@@ -155,12 +155,12 @@ class Builtin:
             registers = (convention.long_result,) if is_set else convention.float_results[:1]
         results = [trace.final.get(register, values.zero) for register in registers]
         results = [value.args[0] if value.op == "pair" else value for value in results]
-        induction = Induction(graph, trace, values)
+        induction = Induction(graph, trace, values, function.variables)
         body, needed = structure(graph, induction, results)
         if with_uses:
             uses = cell_uses(graph, trace.touches)
             for loop in loops_in(body):
-                loop.uses = uses[loop.index.data]
+                loop.uses = induction.joined(loop.index.data, uses[loop.index.data])
         return body, induction.counts, steady_values(induction, needed)
 
     def _graph(self, ends: tuple[Block, Block], places: Places | None) -> Graph:

@@ -152,7 +152,7 @@ def _stack_arguments(
     found = []
     for slot in range(pushes if pushes and machine.values.optimised else _MAX_STACK_ARGUMENTS):
         cell = top.terms, top.constant + 8 * slot
-        if cell not in machine.state or (machine.values.optimised and cell not in stored):
+        if cell not in machine.state or cell not in stored:
             break
         found.append(machine.state[cell])
     return found

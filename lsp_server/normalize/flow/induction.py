@@ -1,18 +1,24 @@
 """Finds induction variables, and rewrites values in terms of loop indices."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 
+from lsp_server.binary.program import Variable
 from lsp_server.normalize.flow.algebra import Algebra, is_condition
 from lsp_server.normalize.flow.blocks import Cycle, Graph
 from lsp_server.normalize.flow.execute import Trace
+from lsp_server.normalize.flow.liveness import Use
 from lsp_server.normalize.flow.trips import MAX_TRIPS, Count, TripCounter
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.statements import Carried
 
 
 class Induction:
-    def __init__(self, graph: Graph, trace: Trace, values: Algebra) -> None:
+    def __init__(
+        self, graph: Graph, trace: Trace, values: Algebra, variables: Sequence[Variable]
+    ) -> None:
+        self._declared = [range(v.frame, v.frame + (v.size or 1)) for v in variables if v.frame]
         self.trace = trace
         self.values = values
         self.counts: dict[Cycle, Count] = {}
@@ -133,12 +139,12 @@ class Induction:
             for carried in group:
                 carried.initial = self._as_sum(carried.initial)
         twins: dict[tuple[Node, Node], Node] = {}
-        for carried in sorted(group, key=_is_register):  # named first
+        for carried in sorted(group, key=self._is_temporary):  # named first
             twin = twins.setdefault((carried.initial, carried.next), carried.variable)
             if carried.next is carried.variable:
                 self.solved[carried.variable] = carried.initial
             # In unoptimised code two cells are two variables, each with its own clause.
-            elif twin is not carried.variable and (values.optimised or _is_register(carried)):
+            elif twin is not carried.variable and (values.optimised or self._is_temporary(carried)):
                 self.solved[carried.variable] = twin
         nexts = {
             carried: self._next(cycle, carried)
@@ -196,6 +202,14 @@ class Induction:
             (c.variable, c.initial, s) for c, s in (fixed | steps).items() if s is not values.zero
         ]
         self._memo = {}
+
+    def _is_temporary(self, carried: Carried) -> bool:
+        """Unoptimised code also keeps the parts of a complex number in slots of its own."""
+        cell = carried.variable.data[1]
+        if isinstance(cell, int):
+            return True
+        local = self._declared and not self.values.optimised and cell[0] == self.values.stack.terms
+        return bool(local) and not any(cell[1] in span for span in self._declared)
 
     def _as_sum(self, value: Node) -> Node:
         """`c ? 1 : 0` is known as `c`, so a counter that starts at `c ? 8 : 0` must be `8 * c`."""
@@ -337,13 +351,23 @@ class Induction:
         """Of a carried variable, or of what a callee may have left."""
         return self.changes.get(node, node).data[1]
 
+    def joined(self, cycle: Cycle, uses: list[Use]) -> list[Use]:
+        """A read of the slot that stands in for a variable is a read of that variable."""
+        by_cell = {use.cell: use for use in uses}
+        for carried in self.trace.carried[cycle]:
+            twin = self.carried.get(self.solved.get(carried.variable, self.values.zero))
+            slot = by_cell.get(carried.variable.data[1])
+            if twin and slot and twin.next is carried.next and twin.variable.data[1] in by_cell:
+                own = by_cell[twin.variable.data[1]]
+                by_cell[own.cell] = own._replace(
+                    read_first=own.read_first or slot.read_first,
+                    read_after=own.read_after or slot.read_after,
+                )
+        return list(by_cell.values())
+
     def variables(self, cycle: Cycle) -> list[Carried]:
         """The loop's other carried variables, unresolved."""
         return [c for c in self.trace.carried[cycle] if c.variable not in self.solved]
-
-
-def _is_register(carried: Carried) -> bool:
-    return isinstance(carried.variable.data[1], int)
 
 
 def _feeds_itself(carried: Carried, cycle: Cycle) -> bool:

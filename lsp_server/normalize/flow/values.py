@@ -99,7 +99,7 @@ class Values:
             if value := total.get(factors, 0) + times * coefficient:
                 total[factors] = value
             else:
-                del total[factors]
+                total.pop(factors, None)
         return self.polynomial(tuple(sorted(total.items())), constant)
 
     def scale(self, value: Node, factor: int) -> Node:

@@ -137,7 +137,10 @@ class _Lifter:
 
     def _value(self, name: str, inputs: list[Any], size: int) -> Template:
         if name == "LOAD":
-            return load(self._read(inputs[1]), size)
+            address = self._read(inputs[1])
+            # The flags of `sub [x], 1` come from reading `x` again.
+            stored = [value for at, value, width in self.stores if (at, width) == (address, size)]
+            return stored[-1] if stored and not self.skips else load(address, size)
         if name == "CALLOTHER":
             operands = [self._read(node) for node in inputs[1:]]
             if inputs[0].getUserDefinedOpName() == "NEON_ext" and operands[2] == ("int", 8):

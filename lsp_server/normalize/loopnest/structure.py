@@ -227,6 +227,7 @@ class _Structurer:
 
     def _carried(self, raw: Carried, cycle: Cycle) -> Carried:
         twins = [c for c in self.trace.carried[cycle] if c.next is raw.next and c is not raw]
+        twins = [c for c in twins if self.induction.solved.get(c.variable) is not raw.variable]
         return Carried(
             raw.variable,
             raw.initial,
