@@ -10,7 +10,7 @@ from typing import Literal
 from lsp_server.binary.program import Function, Kind, Position
 from lsp_server.normalize.library import Effect
 
-VERSION = 6
+VERSION = 7
 """Changes whenever the C or the facts do. A model records the one that it was trained on."""
 
 Polynomial = tuple[tuple[tuple[int, ...], int], ...]
