@@ -21,6 +21,7 @@ _REWRITES = {
     "scan": "it is a running sum, so compute its values first, with a scan",
     "search": "it is a search for an extreme, so reduce the value and its position together",
 }
+_RECURS = "its optimised code reads what another iteration writes; scan the source to see where"
 _FEW_ITERATIONS = 32
 _HARMLESS_CALLS = ("math", "memory", "runtime", "threads", "check")
 _WORST_FIRST: tuple[Kind, ...] = ("serial", "unknown", "conditional", "parallel")
@@ -95,6 +96,8 @@ def _verdict(nest: tuple[LoopFacts, ...], facts: Facts, source: Source | None) -
     findings += filter(None, (_call(call) for inner in loop.nest() for call in inner.calls))
     if loop.counted and not any(f.kind == "serial" and not f.role for f in findings):
         findings += memory_findings(nest, facts, source)
+    if loop.recurs:
+        findings.append(Finding("unknown", _RECURS))
     kinds = {finding.kind for finding in findings}
     kind: Kind = next((kind for kind in _WORST_FIRST if kind in kinds), "parallel")
     deciding = list({f.text: f for f in findings if f.kind == kind}.values())
@@ -160,6 +163,8 @@ def _scalar(scalar: Scalar, facts: Facts, is_number: bool) -> Finding:
     if scalar.operator:
         kind = _REDUCTIONS.get(scalar.operator, f"`{scalar.operator}`")
         return Finding("parallel", f"{name} is a {kind} reduction")
+    if scalar.only_left:
+        return Finding("parallel", f"{name} must be lastprivate")
     if scalar.only_passed:
         # Fortran passes everything by reference. In C that is how a random seed is kept.
         text = f"if no callee hands {name} on to the next iteration"

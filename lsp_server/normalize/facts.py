@@ -92,6 +92,8 @@ class Scalar:
     """It is only ever set to values that are the same in every iteration."""
     only_passed: bool = False
     """The loop never sets it, but a callee that gets its address may."""
+    only_left: bool = False
+    """Every iteration sets it, and only the code after the loop reads it."""
     role: Role | None = None
     symbol: int | None = None
     """What stands for it in a subscript."""
@@ -178,6 +180,8 @@ class LoopFacts:
     """Those of inner loops too."""
     inlined: tuple[str, ...] = ()
     """The symbols of the callees whose code is part of it."""
+    recurs: bool = False
+    """Its machine code reads what another iteration writes, whatever `accesses` show."""
 
     @property
     def fixed_trips(self) -> int | None:

@@ -14,7 +14,7 @@ from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.merges import choices, paths
 from lsp_server.normalize.loopnest.prune import shows
-from lsp_server.normalize.loopnest.reductions import only_reloaded, reductions, roles
+from lsp_server.normalize.loopnest.reductions import last_values, only_reloaded, reductions, roles
 from lsp_server.normalize.loopnest.statements import (
     Call,
     Carried,
@@ -143,7 +143,9 @@ class _Measurer:
             for s in each([test], into_loops=False)
         }
         operators = reductions(loop, optimised=context.optimised)
-        known = roles(loop, [c for c in loop.carried if c.variable not in operators])
+        others = [c for c in loop.carried if c.variable not in operators]
+        known = roles(loop, others)
+        left = last_values(loop, others) if context.optimised else set()
         roots = {
             context.base(s.address).root for s in each(loop.body) if isinstance(s, Store | Read)
         }
@@ -163,6 +165,7 @@ class _Measurer:
                 only_passed=c.variable.data[1] not in written
                 and only_reloaded(c, loop, or_passed=True)
                 and not only_reloaded(c, loop),
+                only_left=c.variable in left,
                 role=known.get(c.variable),
                 symbol=c.variable.id,
             )
@@ -194,6 +197,7 @@ class _Measurer:
             threaded=loop.threaded,
             assigned=assigned_in(loop, self.arrays),
             inlined=tuple(sorted(loop.inlined)),
+            recurs=loop.recurs,
         )
 
     def _accesses(

@@ -39,6 +39,8 @@ class Trace:
     carried: dict[Cycle, list[Carried]] = field(default_factory=dict)
     joins: dict[Node, list[Node]] = field(default_factory=dict)
     """For each `join` node, its value from each predecessor."""
+    hidden: dict[Block, list[Node]] = field(default_factory=dict)
+    """What went into vector lanes that are not followed."""
     final: State = field(default_factory=dict)
 
 
@@ -265,6 +267,8 @@ class _Executor:
             machine.address = values.address = address
             if instruction.condition is not None:
                 self.trace.conditions[block] = machine.scalar(instruction.condition)
+            if instruction.hides:
+                self.trace.hidden.setdefault(block, []).extend(map(value, instruction.hides))
             results = [(register, value(template)) for register, template in writes]
             if instruction.stores or instruction.target or instruction.opaque:
                 self._side_effects(block, instruction)

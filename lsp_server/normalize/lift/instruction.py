@@ -6,7 +6,8 @@ address, so one is shared by every occurrence of the same bytes. Three simplific
 - Integers have no width, except that a cut to 8 or 16 bits is kept as a mask.
 - All condition flags are one register, which holds the two values last compared. A condition is
   the set of outcomes (less, equal, greater) for which it is true.
-- A vector register is a `pair`: the lanes at byte 0 and byte 8. Other lanes repeat those.
+- A vector register is a `pair`: the lanes at byte 0 and byte 8. Other lanes repeat those,
+  and what an instruction puts into them is only noted as used.
 """
 
 from dataclasses import dataclass, field
@@ -45,6 +46,8 @@ class Instruction:
     opaque: bool = False
     """It was not understood, in whole or in part."""
     atomic: bool = False
+    hides: tuple[Template, ...] = ()
+    """What it puts into lanes that are not followed."""
     reads: frozenset[int] = field(init=False, compare=False)
     sets: frozenset[int] = field(init=False, compare=False)
     """The registers that it reads, and those that it writes."""
@@ -52,7 +55,7 @@ class Instruction:
     """Its writes, for when nothing reads its flags. A comparison may still read memory."""
 
     def __post_init__(self) -> None:
-        templates = self.writes, self.stores, self.target, self.condition
+        templates = self.writes, self.stores, self.target, self.condition, self.hides
         object.__setattr__(self, "reads", _shared(frozenset(registers_in(templates))))
         object.__setattr__(self, "sets", _shared(frozenset([r for r, _ in self.writes])))
         plain = tuple([write for write in self.writes if write[0] != FLAGS])

@@ -67,6 +67,8 @@ class _Lifter:
         self.temporaries: dict[int, Template] = {}
         self.registers: dict[int, Template] = {}
         self.stores: list[tuple[Template, Template, int]] = []
+        self.hidden: list[Template] = []
+        """What went into a lane other than the two that are followed."""
         self.skips: list[tuple[int, Template]] = []
         """Forward branches within the instruction: where each lands, and when it is taken."""
         self.lane_bytes = 0
@@ -104,10 +106,12 @@ class _Lifter:
         if flow in ("call", "return"):
             # Left alone, so that an inlined callee sees the stack as a real one does.
             return Instruction(self.length, self.mnemonic, flow=flow, target=target)
+        writes = self._writes()
+        shown = {lane(value) for _, value in writes for lane in (low, high)}
         return Instruction(
             self.length,
             self.mnemonic,
-            writes=self._writes(),
+            writes=writes,
             stores=tuple(self.stores),
             flow=flow,
             target=target,
@@ -116,6 +120,7 @@ class _Lifter:
             lanes=16 // self.lane_bytes if self.packed and self.lane_bytes else 0,
             opaque=self.opaque,
             atomic=self.mnemonic.endswith(".LOCK"),
+            hides=tuple(x for x in dict.fromkeys(self.hidden) if x not in shown and _is_held(x)),
         )
 
     def _landing(self, ops: list[Any], index: int) -> int | None:
@@ -146,6 +151,7 @@ class _Lifter:
             if inputs[0].getUserDefinedOpName() == "NEON_ext" and operands[2] == ("int", 8):
                 return ("pair", high(operands[0]), low(operands[1]))
             if (source := _SHUFFLES.get(inputs[0].getUserDefinedOpName())) is not None:
+                self.hidden += [lane(x) for x in operands[source:] for lane in (low, high)]
                 return operands[source]
             self.opaque = True
             return ("opaque", *map(low, operands))
@@ -198,6 +204,8 @@ class _Lifter:
             whole = self.registers.get(offset & ~7, ("reg", offset & ~7))
             return _piece(whole, offset & 7, size)
         if offset in self.registers or size >= 16 or offset & ~15 in self.registers:
+            pieces = (at for at in self.registers if at & 7 and offset < at < offset + size)
+            self.hidden += [self.registers[at] for at in pieces]
             return self._lanes(self.registers, offset, size)
         return ("reg", offset)
 
@@ -228,6 +236,8 @@ class _Lifter:
             elif within == 8:
                 self.packed |= value != ZERO
                 self.registers[offset - 8] = ("pair", low(whole), value)
+            else:
+                self.hidden.append(value)
         elif convention.general.start <= offset < convention.general.stop:
             if offset & 7 == 1:
                 whole = self.registers.get(offset - 1, ("reg", offset - 1))
@@ -254,6 +264,11 @@ class _Lifter:
         elif X86_CARRY in self.registers and self.mnemonic.startswith("BT"):
             writes.append((FLAGS, ("flags", 0, ZERO, self.registers[X86_CARRY])))
         return tuple(writes)
+
+
+def _is_held(value: Template) -> bool:
+    """A load is on record already, and a constant depends on nothing."""
+    return value[0] not in ("load", "int")
 
 
 def _only_moves(value: Template) -> bool:

@@ -8,6 +8,7 @@ general register, are wrong in the disassembly too, and are read from their byte
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial, reduce
 
 from lsp_server.normalize.lift.architectures import X86_VECTORS
 from lsp_server.normalize.lift.instruction import (
@@ -23,6 +24,7 @@ from lsp_server.normalize.lift.instruction import (
     high,
     load,
     low,
+    registers_in,
 )
 
 USES_VECTORS = re.compile(r"[XYZ]MM\d|\bK[0-7]\b")
@@ -53,6 +55,8 @@ _BITWISE = re.compile(r"[PK]?(ANDN|AND|OR|XOR|XNOR)(?:P[SD]|[BWDQ])?")
 _MOVES = re.compile(r"K?MOV(?!HL|LH|[LH]P|DDUP|MSK)|LDDQU|PMOV(?!MSK)|CVT[SP][SD]2[SP][SD]")
 _TAKES_FIRST = re.compile(r"P?SHUF|P?UNPCK|PACK|INSERT|PINSR|PS[LR]LDQ|PERMIL|PERM2|P?BLEND|KUNPCK")
 _TAKES_LAST = re.compile(r"PHMINPOS|PERM|P?ALIGN|EXTRACT|PEXTR|P?COMPRESS|P?EXPAND|P?MOVMSK|KSHIFT")
+_MIXES = re.compile(r"[PK]?UNPCK|INSERT|PINSR|SHUF|PERM[TI]?2|P?BLEND|P?ALIGN")
+_NARROWS = re.compile(r"PACK|CVTT?(PD|U?QQ)2(PS|U?DQ)|PMOVU?S?[QDW][DWB]$")
 
 
 @dataclass(frozen=True)
@@ -99,8 +103,33 @@ def lift(mnemonic: str, body: str, code: bytes, registers: Mapping[str, int]) ->
     ]
     lanes = target.size // lane_bytes if lane_bytes else 0
     return Instruction(
-        len(code), mnemonic, tuple(writes), lane_bytes=lane_bytes, lanes=lanes, opaque=opaque
+        len(code),
+        mnemonic,
+        tuple(writes),
+        lane_bytes=lane_bytes,
+        lanes=lanes,
+        opaque=opaque,
+        hides=_left_out(name, operands if name[4:6] in ("T2", "I2") else sources, immediate, value),
     )
+
+
+def _left_out(
+    name: str, sources: list[_Operand], immediate: int | None, value: Template
+) -> tuple[Template, ...]:
+    """The lanes that a shuffle or a narrowing moves to where its value does not show them."""
+    first, last = sources[0].value, sources[-1].value
+    if name in ("SHUFPS", "PSHUFD", "PERMILPS") and immediate is not None:
+        other = first if name == "SHUFPS" else last
+        picks = enumerate((other, other, last, last))
+        moved = [high(x) if immediate >> 2 * n & 2 else low(x) for n, x in picks]
+        moved = [lane for lane in moved if lane not in (low(value), high(value))]
+    elif _NARROWS.match(name):
+        moved = [high(first), low(last), high(last)] if name.startswith("PACK") else [high(last)]
+    else:
+        kept = registers_in((value,))
+        lost = [s.value for s in sources if s.register not in kept] if _MIXES.match(name) else []
+        moved = [lane(whole) for whole in lost for lane in (low, high)]
+    return tuple(lane for lane in dict.fromkeys(moved) if lane[0] != "load")
 
 
 def operation(mnemonic: str, sources: list[Template]) -> tuple[Template, int]:
@@ -182,12 +211,25 @@ def _result(
         return _each(("to_int",), last), 0
     if name.startswith(("PABS", "KNOT")):
         return _each(("abs" if name[0] == "P" else "not",), last), 0
-    if name.startswith("PTERNLOG") and immediate == 0xFF:
-        return ("int", -1), 0
-    if name.startswith(("PTERNLOG", "PTESTM", "PTESTNM")):
-        value = _each(("bits", "xor" if "LOG" in name else "and"), first, last)
-        return (_each(("bits", "xor"), target.value, value) if "LOG" in name else value), 0
+    if name.startswith("PTERNLOG"):
+        return _ternary(immediate or 0, [target.value, first, last]), 0
+    if name.startswith(("PTESTM", "PTESTNM")):
+        return _each(("bits", "and"), first, last), 0
     return _shuffled(name, target, sources, immediate or 0), 0
+
+
+def _ternary(table: int, operands: list[Template]) -> Template:
+    """A function of three bits, by its truth table. Of several operands it only keeps the use."""
+    used = [
+        operand
+        for operand, bit in zip(operands, (4, 2, 1), strict=True)
+        if any((table >> row ^ table >> (row ^ bit)) & 1 for row in range(8))
+    ]
+    if not used:
+        return ("int", -(table & 1))
+    if not used[1:]:
+        return _each(("invert",), used[0]) if table & 1 else used[0]
+    return reduce(partial(_each, ("bits", "xor")), used)
 
 
 def _fused(parts: re.Match[str], operands: list[Template], size: int) -> Template:

@@ -300,6 +300,7 @@ class _Merger:
     def _absorb(self, owner: Loop, copy: Loop, owners: dict[Hashable, list[Loop]]) -> None:
         """Unswitching leaves each copy with a different part of the body."""
         twin = next((x for x in loops_in([owner]) if self._key(x) == self._key(copy)), owner)
+        twin.recurs |= copy.recurs
         here, there = (self.context.position(loop.site) for loop in (twin, copy))
         flat = not loops_in(twin.body) and not copy.library
         if flat and here and there and here.file == there.file and there.line < here.line:

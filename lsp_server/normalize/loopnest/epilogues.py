@@ -87,7 +87,7 @@ class _Epilogue:
         for store in (s for s in loop.body if isinstance(s, Store)):
             store.conditional = False
         rewrite(loop.body, lambda value: self.values.substitute(value, table))
-        loop.carried, loop.trips = list(updates), self.count
+        loop.carried, loop.trips, loop.hidden = list(updates), self.count, []
         loop.factor, loop.lanes, loop.lane_bytes = self.lanes, 0, 0
         return True
 

@@ -12,6 +12,7 @@ from lsp_server.normalize.loopnest import (
     nested_sums,
     peeled,
     prune,
+    recurrences,
     reductions,
     repeats,
     reroll,
@@ -46,6 +47,7 @@ def undo_optimiser(
     spared = peeled.peeled_accesses(body, context) if context.optimised else set()
     runtime.remove_temporaries(body, context, spared)
     if context.optimised:
+        recurrences.note_recurrences(body, context)
         adopt_epilogues(body, context)
     reroll.reroll(body, context)
     if context.optimised:

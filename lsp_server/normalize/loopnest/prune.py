@@ -155,7 +155,7 @@ def remove_unused(body: list[Statement], context: Context) -> None:
         if isinstance(statement, Assign):
             continue
         if isinstance(statement, Loop):
-            roots += [statement.trips] if statement.trips else []
+            roots += statement.inputs
             sums += statement.carried
             # They are all that the loop is for, or an inlined kernel's results.
             if context.function.inlined_into or not any(

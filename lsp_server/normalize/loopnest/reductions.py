@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from lsp_server.normalize.facts import Role
 from lsp_server.normalize.flow.values import Node
-from lsp_server.normalize.loopnest.merges import choices
+from lsp_server.normalize.loopnest.carried import is_repeatable
+from lsp_server.normalize.loopnest.merges import below, choices
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.statements import (
     Assign,
@@ -77,6 +78,19 @@ def roles(loop: Loop, others: list[Carried]) -> dict[Node, Role]:
     return found
 
 
+def last_values(loop: Loop, others: list[Carried]) -> set[Node]:
+    """Of the variables that are no reductions, those that no iteration reads or leaves unset."""
+    if not others or _hides_arguments(loop):
+        return set()
+    sources, uses = _inside(loop)
+    read = below([*uses, *(carried.next for carried in loop.carried)], sources)
+    return {
+        c.variable
+        for c in others
+        if c.home is None and c.variable not in read and is_repeatable(c.next, loop)
+    }
+
+
 def _compared_with(
     carried: Carried, others: list[Carried], is_free: Callable[[Node], bool]
 ) -> Carried | None:
@@ -95,10 +109,10 @@ def _compared_with(
 
 def _inside(loop: Loop) -> tuple[dict[Node, list[Node]], list[Node]]:
     """The values of each merge and inner variable, and all values that statements use."""
-    uses = []
+    uses = list(loop.hidden)
     for statement in each(loop.body):
         if isinstance(statement, Loop):
-            uses += [statement.trips] if statement.trips else []
+            uses += statement.inputs
         elif isinstance(statement, Assign) or (isinstance(statement, If) and not shows(statement)):
             continue
         elif not (isinstance(statement, Store) and _is_home(statement, loop)):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
 from lsp_server.normalize.flow.values import Node, walk
@@ -149,6 +149,8 @@ def _devectorise(loop: Loop, context: Context) -> bool:
                 element = span = lanes[0].data
             if context.shape(lanes[0]) != context.shape(lanes[1]):
                 span = 16  # the two parts of a complex number
+            elif _swaps_parts(lanes[0], wide):
+                span = 8
         factor = abs(_stride(lead.address, loop, values)) // span
         writes = any(isinstance(s, Store) and s.address.loops & loop.bit for s in own)
         if writes and not stores and loop.lanes == 2 < factor:  # it reads a record in pairs
@@ -177,6 +179,9 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         factor = counted
     elif not counted and not tiled:
         factor = _factor_by_stores(loop, own, context) or factor
+    factor = _factor_by_fields(factor, firsts, loop, values)
+    if factor < 2:
+        return False
     # Going down an array, the lowest lane is the last of its iterations.
     steps = [(s.size, _stride(s.address, loop, values)) for s in firsts if s in wide]
     late = min((size * factor // -step - 1 if step < 0 else 0 for size, step in steps), default=0)
@@ -189,8 +194,13 @@ def _devectorise(loop: Loop, context: Context) -> bool:
                 stride = abs(_stride(statement.address, loop, values))
                 statement.size = min(max(stride // factor, 1), 8) if stride else element
                 statement.value = _first_lane(statement.value)
+            elif isinstance(statement, Store):
+                statement.size = min(statement.size, 16)
         return None
 
+    # If they were the fields of a record after all, another field may use a variable.
+    stored = [s.value for s in own if isinstance(s, Store) and s.address.loops & loop.bit]
+    loop.hidden = [*loop.hidden, *stored]
     replace(loop.body, change, into_loops=False)
     for carried in loop.carried:
         terms = _terms(carried)
@@ -201,6 +211,13 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     start_earlier(loop, late, values)
     loop.lane_bytes = element
     return True
+
+
+def _swaps_parts(value: Node, wide: list[Store | Read]) -> bool:
+    """Whether it takes the second lane of a vector of floats, as a complex product does."""
+    seconds = {(s.address.terms, s.address.constant + 4) for s in wide if isinstance(s, Read)}
+    loads = (node.args[0] for node in walk([value]) if node.op == "load" and node.data == 4)
+    return any((address.terms, address.constant) in seconds for address in loads)
 
 
 def _factor_by_count(loop: Loop, own: list[Statement], least: int, values: Algebra) -> int:
@@ -227,6 +244,16 @@ def _factor_by_stores(loop: Loop, own: list[Statement], context: Context) -> int
         for (_, _, stride), offsets in groups.items()
     }
     return counts.pop() if len(counts) == 1 and min(counts) > 1 else 0
+
+
+def _factor_by_fields(factor: int, firsts: list[Store], loop: Loop, values: Algebra) -> int:
+    """Unlike stores that share a stretch of their array are fields of one of its records."""
+    for first, second in combinations(firsts, 2):
+        stride = abs(_stride(first.address, loop, values))
+        gap = abs(first.address.constant - second.address.constant)
+        if first.address.terms == second.address.terms and gap < stride:
+            factor = next(n for n in range(factor, 0, -1) if not factor % n and n * gap < stride)
+    return factor
 
 
 def _may_be_divided(loop: Loop) -> bool:

@@ -145,6 +145,10 @@ class Loop:
     """Other copies of it were dropped."""
     threaded: bool = False
     """It is already shared out by OpenMP or OpenACC."""
+    hidden: list[Node] = field(default_factory=list)
+    """What it puts into vector lanes that are not followed. No statement shows their use."""
+    recurs: bool = False
+    """Its machine code, or a copy's, uses what another iteration wrote."""
     uses: list[Use] = field(default_factory=list)
     inlined: set[str] = field(default_factory=set)
 
@@ -156,6 +160,11 @@ class Loop:
     def mask(self) -> int:
         """Its own bit, and those of the machine code's loops around it."""
         return self.index.data.mask if isinstance(self.index.data, Cycle) else self.bit
+
+    @property
+    def inputs(self) -> list[Node]:
+        """The values that it uses apart from its statements and its variables."""
+        return [*self.hidden, self.trips] if self.trips else self.hidden
 
     def final(self, variable: Node, values: Algebra) -> Node:
         """What it leaves in one of its variables."""
@@ -292,7 +301,7 @@ def operands(statement: Statement) -> list[Node]:
         return [statement.condition]
     if isinstance(statement, Loop):
         ends = [value for carried in statement.carried for value in (carried.initial, carried.next)]
-        return [*ends, statement.trips] if statement.trips else ends
+        return ends + statement.inputs
     return []
 
 
@@ -309,6 +318,7 @@ def rewrite(body: list[Statement], change: Callable[[Node], Node]) -> None:
             statement.condition = change(statement.condition)
         elif isinstance(statement, Loop):
             statement.trips = statement.trips and change(statement.trips)
+            statement.hidden = [change(value) for value in statement.hidden]
             statement.counters = [(v, change(a), change(b)) for v, a, b in statement.counters]
             for carried in statement.carried:
                 carried.initial, carried.next = change(carried.initial), change(carried.next)

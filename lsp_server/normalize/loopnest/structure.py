@@ -58,6 +58,7 @@ class _Structurer:
     def run(self, results: list[Node]) -> list[Statement]:
         resolve = self.induction.resolve
         roots = list(self.trace.conditions.values())
+        roots += [value for hidden in self.trace.hidden.values() for value in hidden]
         for statements in self.trace.statements.values():
             roots += [value for statement in statements for value in operands(statement)]
         self._need([resolve(root) for root in roots])
@@ -262,6 +263,7 @@ class _Structurer:
             leaves_values=cycle.bit in self.left,
             irreducible=cycle.irreducible,
             merged=cycle.rejoined,
+            hidden=[value for block in own for value in self.trace.hidden.get(block, ())],
             inlined={block.enters for block in cycle.blocks if block.enters},
         )
 

@@ -120,13 +120,13 @@ class _Inside:
         )
 
     def _is_used(self, held: set[Node], terms: set[Node]) -> bool:
-        uses = []
+        uses = list(self.loop.hidden)
         for statement in each(self.loop.body):
             if isinstance(statement, If):
                 does = any(self._does_work(s, held, terms) for s in each([statement]))
                 uses += [statement.condition] if does else []
             elif isinstance(statement, Loop):
-                uses += [statement.trips] if statement.trips else []
+                uses += statement.inputs
             elif isinstance(statement, Call):
                 uses += statement.arguments
             elif isinstance(statement, Read) or self._does_work(statement, held, terms):
