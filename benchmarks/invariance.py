@@ -61,16 +61,22 @@ def read(path: Path) -> dict[tuple[str, int], Reading]:
     return readings
 
 
+def objects_in(folders: list[Path], builds: list[str]) -> list[list[Path]]:
+    """For each source file that has them all, its object of each build."""
+    ending = f".{builds[0]}.o"
+    stems = [str(p)[: -len(ending)] for f in folders for p in sorted(f.glob(f"*{ending}"))]
+    groups = [[Path(f"{stem}.{build}.o") for build in builds] for stem in stems]
+    return [group for group in groups if all(path.exists() for path in group)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
     parser.add_argument("--builds", nargs="+", default=["O0", "O2", "avx512"])
     parser.add_argument("--list", action="store_true", help="name the functions that differ")
     options = parser.parse_args()
-    builds, ending = options.builds, f".{options.builds[0]}.o"
-    stems = [str(p)[: -len(ending)] for f in options.folders for p in sorted(f.glob(f"*{ending}"))]
-    groups = [[Path(f"{stem}.{build}.o") for build in builds] for stem in stems]
-    groups = [group for group in groups if all(path.exists() for path in group)]
+    builds = options.builds
+    groups = objects_in(options.folders, builds)
     rows: dict[str, Counter[str]] = {}
     with ProcessPoolExecutor() as pool:
         results = pool.map(read, [path for group in groups for path in group])

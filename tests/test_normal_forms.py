@@ -1,5 +1,7 @@
 """Loops that only some builds keep come out the same from all of them."""
 
+import re
+
 import pytest
 from support import build, normalised
 
@@ -202,6 +204,102 @@ CASES = {
                 a[i] *= 3; } }""",
         [(["unit"], [], [])],
     ),
+    "clearing new memory is part of allocating it": (
+        "a.c",
+        """#include <stdlib.h>
+        double *f(long n) { double *p = malloc(n * sizeof *p);
+            for (long i = 0; i < n; i++) p[i] = 0;
+            return p; }""",
+        [],
+    ),
+    "clearing memory that was used is a loop": (
+        "a.c",
+        """#include <stdlib.h>
+        void use(double *);
+        double *f(long n) { double *p = malloc(n * sizeof *p);
+            use(p);
+            for (long i = 0; i < n; i++) p[i] = 0;
+            return p; }""",
+        [(["unit"], [], [])],
+    ),
+    "an optional array has unit stride": (
+        "a.f90",
+        """subroutine f(m, k)
+        integer, optional :: k(:)
+        if (present(k)) m = maxval(k)
+        end""",
+        [(["unit"], ["max"], [])],
+    ),
+    "two lanes of a vector maths call are two iterations": (
+        "a.f90",
+        """subroutine f(q, n, d)
+        real(8) :: q(:), d(n, n)
+        do i = 1, n
+          d(i, i) = 0.5d0 * q(i) ** 2.4d0
+        end do
+        end""",
+        [(["strided", "unit"], [], [])],
+    ),
+    "a statement that needs a temporary keeps its arithmetic and its target": (
+        "a.f90",
+        """subroutine f(n, m, a, x)
+        real(8) :: a(n, m), x(m)
+        do k = 1, m
+          a(:, k) = x(k) * a(n:1:-1, k)
+        end do
+        end""",
+        [(["unit"], [], [(["unit"], [], [])])],
+    ),
+    "a minimum of bytes is a reduction": (
+        "a.f90",
+        """subroutine f(n, b, r)
+        integer(1) :: b(n), r, least
+        least = 1
+        do i = 1, n
+          least = min(least, b(i))
+        end do
+        r = least
+        end""",
+        [(["unit"], ["min"], [])],
+    ),
+    "rows that a running subscript copies are one move": (
+        "a.f90",
+        """subroutine f(n, m, k, a, b)
+        real(8) :: a(*), b(*)
+        j = 1
+        l = 1
+        do irow = 1, m
+          l1 = j
+          do i = 1, k
+            a(l1) = b(l)
+            l1 = l1 + 1
+            l = l + 1
+          end do
+          j = j + n
+          l = l + k
+        end do
+        end""",
+        [(["unit"], [], [])],
+    ),
+    "a difference is a reduction across a call": (
+        "a.c",
+        """const double *next(int *);
+        double f(const double *x, double s, int n) { int k = 0; const double *e = next(&k);
+            while (k < n) { s -= *e * x[k]; e = next(&k); }
+            return s; }""",
+        [(["irregular"], ["+"], [])],
+    ),
+    "an array result has unit stride": (
+        "a.f90",
+        """function f(x, n, p, q) result(w)
+        real(8) :: x(:, :), p, q, w(n)
+        w = 0
+        do i = 2, n
+          if (x(1, i) < q) w(i) = 1 / x(1, i)**p
+        end do
+        end""",
+        [(["unit"], [], []), (["strided", "unit"], [], [])],
+    ),
 }
 
 
@@ -223,3 +321,12 @@ def test_a_short_loop_keeps_its_own_facts(tmp_path):
     name, text, _ = next(iter(CASES.values()))
     result = normalised(build(tmp_path, name, text, "-g -O0"))["f"]
     assert [loop.fixed_trips for loop in result.compiled.all_loops()] == [None, 3, 3]
+
+
+def test_each_field_of_a_wide_copy_comes_from_its_own_place(tmp_path):
+    text = """struct body { double v[13]; };
+    void f(int n, struct body *to, const struct body *from, const int *pick) {
+        for (int i = 0; i < n; i++) to[i] = from[pick[i]]; }"""
+    code = normalised(build(tmp_path, "a.c", text, f"-g {LEVELS[2]}"))["f"].code
+    pairs = re.findall(r"\.f(\d+) = \S+\.f(\d+);", code)
+    assert {*pairs} == {(str(n), str(n)) for n in range(13)}

@@ -18,6 +18,8 @@ class Finding:
     kind: Kind
     text: str
     position: Position | None = None
+    distance: int | None = None
+    """In iterations, from the write of an element to its read."""
     is_array_sum: bool = False
     role: Role | None = None
     """It goes away if the loop is rewritten as that."""

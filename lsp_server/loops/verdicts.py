@@ -22,6 +22,7 @@ _REWRITES = {
     "search": "it is a search for an extreme, so reduce the value and its position together",
 }
 _RECURS = "its optimised code reads what another iteration writes; scan the source to see where"
+_TANGLED = "its vector code is not fully understood; scan the source for a verdict"
 _FEW_ITERATIONS = 32
 _HARMLESS_CALLS = ("math", "memory", "runtime", "threads", "check")
 _WORST_FIRST: tuple[Kind, ...] = ("serial", "unknown", "conditional", "parallel")
@@ -92,10 +93,14 @@ def _verdict(nest: tuple[LoopFacts, ...], facts: Facts, source: Source | None) -
     fresh = {variable.name for variable in plain if variable.always and not variable.read_first}
     numbers = {variable.name for variable in plain}
     findings = [*_control(loop, fresh), *_private(loop)]
-    findings += [_scalar(s, facts, s.name in numbers) for s in loop.scalars if s.name not in fresh]
+    scalars = [_scalar(s, facts, s.name in numbers) for s in loop.scalars if s.name not in fresh]
+    if any(x.factor > 1 and any(s.operator for s in x.scalars) for x in loop.children):
+        # Its variables may only be the optimiser's copies of that total.
+        scalars = [Finding("unknown", _TANGLED) if f.kind == "serial" else f for f in scalars]
+    findings += [_as_far_as_known(finding, loop) for finding in scalars]
     findings += filter(None, (_call(call) for inner in loop.nest() for call in inner.calls))
     if loop.counted and not any(f.kind == "serial" and not f.role for f in findings):
-        findings += memory_findings(nest, facts, source)
+        findings += [_as_far_as_known(f, loop) for f in memory_findings(nest, facts, source)]
     if loop.recurs:
         findings.append(Finding("unknown", _RECURS))
     kinds = {finding.kind for finding in findings}
@@ -125,6 +130,14 @@ def _verdict(nest: tuple[LoopFacts, ...], facts: Facts, source: Source | None) -
         interchangeable=kind == "serial" and only_sums and bool(loop.children),
         rewrite=roles[0] if roles and all(roles) else None,
     )
+
+
+def _as_far_as_known(finding: Finding, loop: LoopFacts) -> Finding:
+    """A dependence that would have forbidden the vector code comes from rolling that up."""
+    if finding.kind != "serial" or loop.factor == 1 or loop.recurs or finding.is_array_sum:
+        return finding
+    forbids = finding.distance is None or 0 < finding.distance < loop.factor
+    return Finding("unknown", _TANGLED) if forbids else finding
 
 
 def _control(loop: LoopFacts, fresh: Collection[str | None]) -> Iterator[Finding]:
@@ -163,6 +176,9 @@ def _scalar(scalar: Scalar, facts: Facts, is_number: bool) -> Finding:
     if scalar.operator:
         kind = _REDUCTIONS.get(scalar.operator, f"`{scalar.operator}`")
         return Finding("parallel", f"{name} is a {kind} reduction")
+    if scalar.likely:
+        kind = _REDUCTIONS.get(scalar.likely, f"`{scalar.likely}`")
+        return Finding("conditional", f"if {name} is only a {kind} reduction, as it seems")
     if scalar.only_left:
         return Finding("parallel", f"{name} must be lastprivate")
     if scalar.only_passed:

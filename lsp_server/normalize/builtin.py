@@ -11,6 +11,7 @@ from lsp_server.binary.image import Symbol
 from lsp_server.binary.program import Function, Inline, LineTable, Program
 from lsp_server.normalize.emit.arrays import Arrays, parameter_values
 from lsp_server.normalize.emit.callees import Callees
+from lsp_server.normalize.emit.likely import with_likely_reductions
 from lsp_server.normalize.emit.measure import measure
 from lsp_server.normalize.emit.printer import print_function
 from lsp_server.normalize.facts import Facts, Normalised
@@ -207,6 +208,7 @@ class Builtin:
         facts = compiled = self._measure(body, context, size)
         if passes.simplify(body, peeled, context):
             facts = self._measure(body, context, size)
+            compiled = with_likely_reductions(compiled, facts) if context.optimised else compiled
         lines = print_function(body, context, lambda call: self._callees.token(call, function))
         yield Normalised(
             function=function,

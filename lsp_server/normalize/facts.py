@@ -94,6 +94,8 @@ class Scalar:
     """The loop never sets it, but a callee that gets its address may."""
     only_left: bool = False
     """Every iteration sets it, and only the code after the loop reads it."""
+    likely: str | None = None
+    """The operator of the reduction that it seems to be, where that could not be proved."""
     role: Role | None = None
     symbol: int | None = None
     """What stands for it in a subscript."""
@@ -180,6 +182,8 @@ class LoopFacts:
     """Those of inner loops too."""
     inlined: tuple[str, ...] = ()
     """The symbols of the callees whose code is part of it."""
+    factor: int = 1
+    """How many iterations its optimised code does at once. `accesses` are inferred from those."""
     recurs: bool = False
     """Its machine code reads what another iteration writes, whatever `accesses` show."""
 

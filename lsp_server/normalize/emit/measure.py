@@ -197,7 +197,8 @@ class _Measurer:
             threaded=loop.threaded,
             assigned=assigned_in(loop, self.arrays),
             inlined=tuple(sorted(loop.inlined)),
-            recurs=loop.recurs,
+            factor=loop.factor if context.optimised else 1,
+            recurs=loop.recurs and (loop.factor > 1 or loop.merged),
         )
 
     def _accesses(

@@ -260,6 +260,9 @@ class Algebra(Values):
             if size:
                 return self.floating(f"f{name}", size, left, right)
             return self.binary(name, left, right)
+        if not size and {widened(left), widened(right)} == {widened(taken), widened(other)}:
+            name = "min" if widened(taken) is widened(left) else "max"
+            return self.binary(name, widened(left), widened(right))
         if not size and not right.terms and outcomes == LESS | EQUAL:
             bound = self.integer(right.constant + 1)  # x <= 0 ? 1 : x
             if {taken, other} == {left, bound}:
@@ -331,6 +334,11 @@ def is_condition(value: Node) -> bool:
             is_condition(value.args[0])
         )
     return value.op in ("compare", "not", "isnan")
+
+
+def widened(value: Node) -> Node:
+    is_low_part = value.op == "and" and value.args[1].constant in (0xFF, 0xFFFF)
+    return value.args[0] if is_low_part else value
 
 
 def mirrored(outcomes: int) -> int:

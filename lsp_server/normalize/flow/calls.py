@@ -11,7 +11,7 @@ from lsp_server.normalize.loopnest.statements import Call, Read, Site
 
 _LEAVES_ARGUMENTS = ("reads", "memory")
 _READS_ANY = ("io", "mpi", "blas", "writes", "container", "stop")
-_ACCUMULATING = ("fadd", "fmax", "fmin")
+_ACCUMULATING = ("fadd", "fsub", "fmax", "fmin")
 _MAX_STACK_ARGUMENTS = 32
 _MAX_EXPONENT = 16
 _MAX_COMPARED = 256

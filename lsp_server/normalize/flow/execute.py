@@ -222,8 +222,8 @@ class _Executor:
                 merged.pop(key, None)
                 continue
             found = [state.get(key) for state in states]
-            if type(key) is tuple and key[0] in self.machine.frames:
-                # A slot that one path never set is not read after that path.
+            if key[0] in self.machine.frames if type(key) is tuple else not self.values.optimised:
+                # What one path never set is not read after it. Optimised code may, in an argument.
                 fallback = next(value for value in found if value)
             else:
                 fallback = self.machine.initial(key)

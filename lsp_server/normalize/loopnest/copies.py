@@ -108,7 +108,7 @@ class _Merger:
 
     def _arrays(self, loop: Loop) -> set[Hashable]:
         bases = [self.context.base(s.address) for s in each(loop.body) if isinstance(s, Store)]
-        return {None if base.root.loops or base.root.op in UNSURE else base for base in bases}
+        return {base if _is_one_array(base) else None for base in bases}
 
     def _summed(self, loop: Loop) -> set[Base]:
         tests = [s.condition for s in each(loop.body) if isinstance(s, If) and loop.early_exit]
@@ -351,6 +351,11 @@ class _Merger:
             for carried in (c for c in copy.carried if accumulates(c.variable, c.next)):
                 following = self.values.substitute(carried.next, table)
                 twin.carried.append(Carried(carried.variable, carried.initial, following))
+
+
+def _is_one_array(base: Base) -> bool:
+    """A temporary that an outer loop allocates is one array to the loops that follow."""
+    return base.root.op == "result" or not (base.root.loops or base.root.op in UNSURE)
 
 
 def _reduction_kinds(loop: Loop) -> set[tuple[str | None, bool]]:

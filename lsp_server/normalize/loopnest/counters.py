@@ -33,6 +33,9 @@ def assume_counters(body: list[Statement], context: Context) -> bool:
     merges = assignments(body) if loops else {}
     for loop in loops:
         addresses = [s.address for s in each(loop.body) if isinstance(s, Store | Read)]
+        if any(inner.library for inner in loops_in(loop.body)):  # its source has no read on record
+            copied = [s.value for s in each(loop.body) if isinstance(s, Store)]
+            addresses += [value.args[0] for value in copied if value.op == "load"]
         used = set(walk(addresses, lambda node: node.op in ("sum", "select")))
         movers = [c for c in loop.carried if c.variable in used or not loop.counted]
         steps = {c: _step(c, loop, merges, context) for c in movers}

@@ -85,6 +85,7 @@ def fuse_statements(body: list[Statement], context: Context) -> bool:
             first = firsts.setdefault(origin, loop) if origin and loop.counted else loop
             if first is not loop and not any(x.carried or x.early_exit for x in (first, loop)):
                 rewrite([loop], partial(context.values.substitute, table={loop.index: first.index}))
+                _pass_temporaries(first, loop, context)
                 first.body += loop.body
                 fused.append(loop)
         drop(level, fused)
@@ -93,6 +94,23 @@ def fuse_statements(body: list[Statement], context: Context) -> bool:
 
     fuse(body)
     return bool(fused)
+
+
+def _pass_temporaries(first: Loop, second: Loop, context: Context) -> None:
+    """What one loop leaves in allocated memory for the next is handed on directly."""
+    values = context.values
+    stores = [s for s in first.body if isinstance(s, Store)]
+    held = {values.load(s.address, s.size): s for s in stores}
+    copied = [s for s in second.body if isinstance(s, Store) and s.value in held]
+    for store in copied:
+        temporary = held[store.value]
+        if context.base(temporary.address).root.op == "result":
+            store.value = temporary.value
+            reads = [
+                s for s in second.body if isinstance(s, Read) and s.address is temporary.address
+            ]
+            drop(first.body, [temporary])
+            drop(second.body, reads)
 
 
 def _take_back(move: Loop, nest: Loop, level: list[Statement], context: Context) -> None:

@@ -4,6 +4,7 @@ In `if (x < low) low = x; else if (x > high) high = x;` each seems to depend on 
 C and the model's facts rest on this. Verdicts and costs do not.
 """
 
+from lsp_server.normalize.flow.algebra import widened
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.lift.instruction import GREATER, LESS
 from lsp_server.normalize.loopnest.context import Context
@@ -82,15 +83,10 @@ def _operator(carried: Carried, merges: dict[Node, list[Node]], context: Context
     return "min" if (widened(taken) is widened(compared[0])) == (order == LESS) else "max"
 
 
-def widened(value: Node) -> Node:
-    is_low_part = value.op == "and" and value.args[1].constant in (0xFF, 0xFFFF)
-    return value.args[0] if is_low_part else value
-
-
 def _used(loop: Loop, others: list[Carried], merges: dict[Node, list[Node]]) -> set[Node]:
     # The optimiser keeps a flag for whether an extreme in memory has to be stored.
     arms = {c: {*choices(c.next, merges)} - {c.variable} for c in others}
-    roots = [c.next for c in others if any(arm.terms for arm in arms[c])]
+    roots = [c.next for c in others if any(arm.terms for arm in arms[c])] + loop.hidden
     for statement in each(loop.body):
         works = [s for s in each([statement]) if shows(s) and not isinstance(s, If | Assign)]
         roots += operands(statement) if works else []

@@ -20,6 +20,7 @@ from lsp_server.normalize.loopnest.statements import (
     Read,
     Statement,
     Store,
+    assignments,
     each,
     loops_in,
     replace,
@@ -73,18 +74,27 @@ def replace_variables(body: list[Statement], table: dict[Node, Node], context: C
 
 def _first_strides(body: list[Statement], context: Context) -> set[Node]:
     """Those of assumed-shape arrays. The optimiser makes a copy of a loop for when they are 1."""
-    nodes = context.values.nodes
-    return {
-        factor
+    values = context.values
+    factors = {
+        values.nodes[number]
         for access in each(body)
         if isinstance(access, Store | Read)
-        for factors, _ in access.address.terms
-        if factors[1:]
-        for factor in (nodes[number] for number in factors)
-        if factor.op == "load" and factor.data == 8 and not factor.loops
-        if factor.args[0].constant == _FIRST_STRIDE and len(factor.args[0].terms) == 1
-        if factor.args[0].terms not in (context.values.stack.terms, context.values.origin.terms)
+        for numbers, _ in access.address.terms
+        for number in (numbers if numbers[1:] else ())
     }
+    merges = assignments(body) if any(factor.op == "join" for factor in factors) else {}
+    # A stride of 0 is replaced by 1.
+    arms = {x: {*choices(x, merges)} - {values.one} for x in factors if not x.loops}
+    return {x for x in arms if arms[x] and all(_is_first_stride(arm, context) for arm in arms[x])}
+
+
+def _is_first_stride(value: Node, context: Context) -> bool:
+    if value.op != "load" or value.data != 8:
+        return False
+    (address,), own = value.args, (context.values.stack.terms, context.values.origin.terms)
+    return (
+        address.constant == _FIRST_STRIDE and len(address.terms) == 1 and address.terms not in own
+    )
 
 
 def _by_index(loop: Loop, context: Context) -> dict[Node, Node]:

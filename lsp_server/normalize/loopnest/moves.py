@@ -21,6 +21,7 @@ from lsp_server.normalize.loopnest.statements import (
     drop,
     each,
     loops_in,
+    operands,
     replace,
     rewrite,
 )
@@ -33,6 +34,8 @@ def separate_moves(body: list[Statement], context: Context) -> bool:
     mover = _Mover(context)
     replace(body, mover.split)
     replace(body, mover.shrink)
+    if not context.values.fortran:  # it allocates at least a byte, and so more than it clears
+        mover.drop_first_clearings(body)
     for level in [body, *(loop.body for loop in loops_in(body))]:
         mover.fuse(level)
     return mover.changed
@@ -113,6 +116,25 @@ class _Mover:
         result = Loop(loop.site, index, [moved], counted=True, trips=trips)
         self.moves[result] = moved
         return result
+
+    def drop_first_clearings(self, body: list[Statement]) -> None:
+        """The optimiser makes `calloc` of an allocation that is cleared before any other use."""
+        fresh: set[Node] = set()
+        owners = {store: loop for loop, store in self.moves.items()}
+        cleared: set[Statement] = set()
+        for statement in each(body) if owners else ():
+            if isinstance(statement, Call) and statement.symbol == "malloc":
+                fresh.update(statement.results)
+            elif isinstance(statement, Call):
+                fresh.difference_update(operands(statement))
+            elif isinstance(statement, Store) and fresh:
+                root = self.context.base(statement.address).root
+                if root in fresh and statement in owners and statement.value is self.values.zero:
+                    cleared.add(owners[statement])
+                fresh.discard(root)
+        if cleared:
+            replace(body, lambda statement: [] if statement in cleared else None)
+            self.changed = True
 
     def fuse(self, level: list[Statement]) -> None:
         found = [loop for loop in loops_in(level, into_loops=False) if loop in self.moves]

@@ -41,6 +41,7 @@ def undo_optimiser(
         carried.restore_loads(body, context)
     if context.optimised:
         extents.correct_sites(body, context)
+        prune.remove_shortcuts(body, context)
     carried.forward_locals(body, context)
     kernels = outline(body, context)
     runtime.expand_block_moves(body, context)

@@ -107,6 +107,33 @@ def remove_fixed_exits(body: list[Statement]) -> bool:
     return found
 
 
+def remove_shortcuts(body: list[Statement], context: Context) -> None:
+    """The optimiser leaves a whole nest on finding that its inner loop has no iterations."""
+    for loop in (loop for loop in loops_in(body) if loop.early_exit and loop.counted):
+        heads = {context.origin(inner.site) for inner in loops_in(loop.body)} - {None}
+        own = each(loop.body, into_loops=False) if heads else []
+        guards = {
+            test.site
+            for test in own
+            if isinstance(test, If) and context.origin(test.site) in heads
+            if _is_empty_test(test.condition)
+        }
+        exits = [s for s in own if isinstance(s, Break)]
+        if exits and all(s.site in guards for s in exits) and not _is_left_from_inside(loop):
+            drop(loop.body, exits)
+            loop.early_exit = None
+
+
+def _is_empty_test(condition: Node) -> bool:
+    """Whether it compares an integer with a number, and reads no element of an array."""
+    is_bound = condition.op == "compare" and not (condition.data[1] or condition.args[1].terms)
+    return is_bound and not any(node.op in ("index", "result") for node in walk([condition]))
+
+
+def _is_left_from_inside(loop: Loop) -> bool:
+    return any(inner.early_exit or not inner.counted for inner in loops_in(loop.body))
+
+
 def remove_idle_stores(body: list[Statement]) -> bool:
     """Removes `x = x`, as of the real part in a conjugate. Returns whether there were any."""
     stores = [s for s in each(body) if isinstance(s, Store)]

@@ -32,8 +32,8 @@ def _varying(values: list[Node], loop: Loop) -> Iterator[Node]:
 
 
 def _hands_on(inputs: list[Node], loop: Loop) -> bool:
-    """Whether it stores data that an earlier iteration loaded. A vector may only hold counters."""
-    nexts = [] if loop.lanes else [c.next for c in loop.carried if c.variable in inputs]
+    """Whether it stores data that an earlier iteration loaded."""
+    nexts = [carried.next for carried in loop.carried if carried.variable in inputs]
     return any(node.op == "load" for node in _varying(nexts, loop))
 
 

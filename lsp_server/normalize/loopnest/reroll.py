@@ -1,13 +1,18 @@
 """Rolls vectorised and unrolled loops back to one element per iteration."""
 
 from collections import Counter
-from collections.abc import Callable
-from itertools import combinations, pairwise
+from itertools import pairwise
 
-from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.lengths import start_earlier
+from lsp_server.normalize.loopnest.records import split_records
+from lsp_server.normalize.loopnest.rescaling import (
+    MAX_FACTOR,
+    accumulate,
+    rescale,
+    scaler,
+    summands,
+)
 from lsp_server.normalize.loopnest.statements import (
     Call,
     Carried,
@@ -19,52 +24,17 @@ from lsp_server.normalize.loopnest.statements import (
     each,
     loops_in,
     replace,
-    rewrite,
 )
-
-_ASSOCIATIVE = ("fadd", "fmul", "fmax", "fmin", "max", "min", "xor", "or", "and")
-_MAX_FACTOR = 16
+from lsp_server.normalize.loopnest.vectors import devectorise
 
 
 def reroll(body: list[Statement], context: Context) -> None:
     loops = [loop for loop in loops_in(body) if loop.factor == 1]
-    vectorised = [
-        loop
-        for loop in loops
-        if context.optimised and not _has_two_sums(loop, body) and _devectorise(loop, context)
-    ]
-    if table := {k: v for loop in vectorised for k, v in _second_lanes(loop).items()}:
-        for loop in vectorised:
-            loop.carried = [carried for carried in loop.carried if carried.variable not in table]
-        rewrite(body, lambda value: context.values.substitute(value, table))
-    replace(body, lambda statement: _split_pair(statement, context))
+    vectorised = devectorise(loops, body, context) if context.optimised else []
+    split_records(body, context)
     for loop in reversed(loops):
         if loop.counted and loop not in vectorised:
             _roll_copies(loop, context)
-
-
-def _second_lanes(loop: Loop) -> dict[Node, Node]:
-    """Each variable that is in the second lane of a register, with the one in the first."""
-    by_key = {carried.variable.data[1]: carried.variable for carried in loop.carried}
-    return {
-        variable: by_key[~key]
-        for key, variable in by_key.items()
-        if isinstance(key, int) and key < 0 and ~key in by_key
-    }
-
-
-def _has_two_sums(loop: Loop, body: list[Statement]) -> bool:
-    """The two lanes of one sum are added after its loop. Those of two sums are stored apart."""
-    seconds = _second_lanes(loop)
-    stored = [s.value for s in each(body) if isinstance(s, Store)] if seconds else []
-    for value in stored:
-        lanes = [
-            {n.args[0] for n in walk([lane], lambda n: n.op != "after") if n.op == "after"}
-            for lane in (value.args if value.op == "pair" else (value,))
-        ]
-        if any(b in lane and a not in lane for lane in lanes for b, a in seconds.items()):
-            return True
-    return False
 
 
 def drop_remainders(body: list[Statement], context: Context) -> bool:
@@ -100,301 +70,16 @@ def _is_remainder(loop: Loop) -> bool:
     return rounds and loop.factor == 1 and not loop.library and not loops_in(loop.body)
 
 
-def _split_pair(store: Statement, context: Context) -> list[Statement] | None:
-    """Neighbouring scalars that the compiler packed into one register."""
-    if not isinstance(store, Store) or store.size not in (16, 32, 64):
-        return None
-    values = context.values
-    lanes = store.value.args if store.value.op == "pair" else (store.value, store.value)
-    return [
-        Store(
-            store.site,
-            values.add(store.address, values.integer(8 * n)),
-            lanes[n % 2],
-            8,
-            store.conditional,
-        )
-        for n in range(store.size // 8)
-    ]
-
-
-def _stride(address: Node, loop: Loop, values: Algebra) -> int:
-    stride = values.split(address, loop.index)[0]
-    return 0 if stride.terms else stride.constant
-
-
-def _devectorise(loop: Loop, context: Context) -> bool:
-    values = context.values
-    own = list(each(loop.body, into_loops=False))
-    if any(isinstance(statement, Call) for statement in own):
-        return False
-    narrow = 8 if 0 < loop.lane_bytes < 8 else 16
-    wide = [
-        s
-        for s in own
-        if isinstance(s, Store | Read) and s.size >= narrow and s.size.bit_count() == 1
-        if _tiles(s, own, loop, values)
-    ]
-    if not _may_be_divided(loop) and not _all_tile(own, loop, values):
-        return False  # only neighbouring statements were packed
-    element = span = loop.lane_bytes or 8
-    if wide:
-        stores = [s for s in wide if isinstance(s, Store)]
-        lead = (
-            stores[0] if stores else max(wide, key=lambda s: abs(_stride(s.address, loop, values)))
-        )
-        if isinstance(lead, Store):
-            lanes = lead.value.args if lead.value.op == "pair" else (lead.value, lead.value)
-            if lanes[0].op in FLOAT_OPERATIONS and lanes[0].data:
-                element = span = lanes[0].data
-            if context.shape(lanes[0]) != context.shape(lanes[1]):
-                span = 16  # the two parts of a complex number
-            elif _swaps_parts(lanes[0], wide):
-                span = 8
-        factor = abs(_stride(lead.address, loop, values)) // span
-        writes = any(isinstance(s, Store) and s.address.loops & loop.bit for s in own)
-        if writes and not stores and loop.lanes == 2 < factor:  # it reads a record in pairs
-            return False
-    else:
-        # The lanes were gathered one by one. Two lanes are more often one point's x and y.
-        strides = [
-            values.split(s.address, loop.index)[0] for s in own if isinstance(s, Store | Read)
-        ]
-        whole = all(values.divide(stride, values.integer(loop.lanes or 1)) for stride in strides)
-        moving = any(stride is not values.zero for stride in strides)
-        # A whole vector at a stride that is not constant is a short row, and not some iterations.
-        rows = any(isinstance(s, Store) and s.size >= narrow and s.address.loops & loop.bit
-                   and not _stride(s.address, loop, values) for s in own)  # fmt: skip
-        gathered = whole and moving and not rows and not loops_in(loop.body)
-        factor = loop.lanes if loop.lanes > 2 and gathered else 0
-    if factor < 2:
-        return False
-    counted = _factor_by_count(loop, own, min(element, 4), values)
-    firsts = [s for s in own if isinstance(s, Store) and not _repeats(s, own, loop, context)]
-    tiled = {s.address.terms for s in wide if isinstance(s, Store)}
-    written = [s.address.terms for s in firsts if s.address.loops & loop.bit]
-    # Vectors that fill an array with one statement hold elements, however many an iteration had.
-    records = not tiled.issuperset(written) or len(set(written)) < len(written)
-    if counted > factor or (counted and records):
-        factor = counted
-    elif not counted and not tiled:
-        factor = _factor_by_stores(loop, own, context) or factor
-    factor = _factor_by_fields(factor, firsts, loop, values)
-    if factor < 2:
-        return False
-    # Going down an array, the lowest lane is the last of its iterations.
-    steps = [(s.size, _stride(s.address, loop, values)) for s in firsts if s in wide]
-    late = min((size * factor // -step - 1 if step < 0 else 0 for size, step in steps), default=0)
-
-    def change(statement: Statement) -> list[Statement] | None:
-        if isinstance(statement, Read | Store) and statement.address.loops & loop.bit:
-            if statement not in firsts:
-                return []
-            if isinstance(statement, Store) and statement.size >= narrow and span < 16:
-                stride = abs(_stride(statement.address, loop, values))
-                statement.size = min(max(stride // factor, 1), 8) if stride else element
-                statement.value = _first_lane(statement.value)
-            elif isinstance(statement, Store):
-                statement.size = min(statement.size, 16)
-        return None
-
-    # If they were the fields of a record after all, another field may use a variable.
-    stored = [s.value for s in own if isinstance(s, Store) and s.address.loops & loop.bit]
-    loop.hidden = [*loop.hidden, *stored]
-    replace(loop.body, change, into_loops=False)
-    for carried in loop.carried:
-        terms = _terms(carried)
-        distinct = list({context.shape(term): term for term in reversed(terms)}.values())[::-1]
-        if len(distinct) < len(terms):
-            carried.next = _accumulate(carried, distinct, values)
-    _rescale(loop, factor, _scaler(loop, factor, values, []), values)
-    start_earlier(loop, late, values)
-    loop.lane_bytes = element
-    return True
-
-
-def _swaps_parts(value: Node, wide: list[Store | Read]) -> bool:
-    """Whether it takes the second lane of a vector of floats, as a complex product does."""
-    seconds = {(s.address.terms, s.address.constant + 4) for s in wide if isinstance(s, Read)}
-    loads = (node.args[0] for node in walk([value]) if node.op == "load" and node.data == 4)
-    return any((address.terms, address.constant) in seconds for address in loads)
-
-
-def _factor_by_count(loop: Loop, own: list[Statement], least: int, values: Algebra) -> int:
-    """What its length was divided by. The vectors tell less: they may hold records, or halves."""
-    trips = loop.trips
-    if trips is None or trips.op != "shr" or trips.args[1].terms:
-        return 0
-    factor = 1 << min(abs(trips.args[1].constant), 16)
-    strides = {abs(_stride(s.address, loop, values)) for s in own if isinstance(s, Store | Read)}
-    # Otherwise it was a length in bytes.
-    fits = all(not stride % factor and stride >= least * factor for stride in strides - {0})
-    return factor if fits and factor > 1 else 0
-
-
-def _factor_by_stores(loop: Loop, own: list[Statement], context: Context) -> int:
-    """Lanes that are stored one by one lie evenly over an iteration's stretch of their array."""
-    groups: dict[tuple[object, object, int], set[int]] = {}
-    for store in (s for s in own if isinstance(s, Store)):
-        if stride := abs(_stride(store.address, loop, context.values)):
-            key = context.origin(store.site), store.address.terms, stride
-            groups.setdefault(key, set()).add(store.address.constant)
-    counts = {
-        len(offsets) * all((b - a) * len(offsets) == stride for a, b in pairwise(sorted(offsets)))
-        for (_, _, stride), offsets in groups.items()
-    }
-    return counts.pop() if len(counts) == 1 and min(counts) > 1 else 0
-
-
-def _factor_by_fields(factor: int, firsts: list[Store], loop: Loop, values: Algebra) -> int:
-    """Unlike stores that share a stretch of their array are fields of one of its records."""
-    for first, second in combinations(firsts, 2):
-        stride = abs(_stride(first.address, loop, values))
-        gap = abs(first.address.constant - second.address.constant)
-        if first.address.terms == second.address.terms and gap < stride:
-            factor = next(n for n in range(factor, 0, -1) if not factor % n and n * gap < stride)
-    return factor
-
-
-def _may_be_divided(loop: Loop) -> bool:
-    """Whether its length may be another's over a power of two."""
-    if loop.trips is None or not loop.trips.terms:
-        return True
-    if any(factors[1:] for factors, _ in loop.trips.terms):
-        return False
-    parts = walk([loop.trips], lambda node: node.op != "load")
-    return any(
-        node.op in ("shr", "and", "join") or (node.op == "div" and _is_power_of_two(node.args[1]))
-        for node in parts
-    )
-
-
-def _is_power_of_two(node: Node) -> bool:
-    return not node.terms and node.constant.bit_count() == 1
-
-
-def _all_tile(own: list[Statement], loop: Loop, values: Algebra) -> bool:
-    moving = [s for s in own if isinstance(s, Store | Read) and s.address.loops & loop.bit]
-    tiling = {s.address.terms for s in moving if _tiles(s, own, loop, values)}
-    return all(s.address.terms in tiling for s in moving)
-
-
-def _first_lane(value: Node) -> Node:
-    return value.args[0] if value.op == "pair" else value
-
-
-def _tiles(access: Store | Read, own: list[Statement], loop: Loop, values: Algebra) -> bool:
-    """Whether accesses like this one cover all the bytes that an iteration moves over."""
-    stride = abs(_stride(access.address, loop, values))
-    if not stride or stride % access.size:
-        return False
-    offsets = {
-        other.address.constant
-        for other in own
-        if isinstance(other, Store | Read) and other.address.terms == access.address.terms
-        if other.size >= access.size
-    }
-    start = access.address.constant
-    return any(
-        all(start + sign * step in offsets for step in range(0, stride, access.size))
-        for sign in (1, -1)
-    )
-
-
-def _repeats(store: Store, own: list[Statement], loop: Loop, context: Context) -> bool:
-    """Whether a like store comes before it, within one iteration's stretch of the array."""
-    stride = _stride(store.address, loop, context.values)
-    shape, origin = context.shape(store.value), context.origin(store.site)
-    for other in own[: own.index(store)] if not stride else own:
-        if isinstance(other, Store) and other is not store:
-            if not stride and store.address.loops & loop.bit:  # the lanes of a scatter
-                same = context.base(other.address) == context.base(store.address)
-                if same and context.origin(other.site) == origin:
-                    return True
-            elif stride and other.address.terms == store.address.terms:
-                alike = context.shape(other.value) == shape or (
-                    origin is not None and context.origin(other.site) == origin
-                )
-                gap = store.address.constant - other.address.constant
-                if alike and 0 < gap / stride < 1 and abs(gap) >= min(store.size, other.size):
-                    return True
-    return False
-
-
-def _terms(carried: Carried) -> list[Node]:
-    """What a reduction adds in one iteration, in order. Empty for anything else."""
-    op, node = carried.next.op, carried.next
-    terms: list[Node] = []
-    if op not in (*_ASSOCIATIVE, "fsub"):
-        return []
-    pending = [node]
-    while pending:
-        node = pending.pop()
-        if node.op == op and len(terms) + len(pending) < 16 * _MAX_FACTOR:
-            terms += [node.args[1]] if op == "fsub" else []
-            pending += node.args[:1] if op == "fsub" else node.args
-        else:
-            terms.append(node)
-    if terms.count(carried.variable) != 1:
-        return []
-    return sorted((term for term in terms if term is not carried.variable), key=lambda n: n.id)
-
-
-def _accumulate(carried: Carried, terms: list[Node], values: Algebra) -> Node:
-    total, like = carried.variable, carried.next
-    values.address = like.address
-    for term in terms:
-        if like.op in FLOAT_OPERATIONS:
-            total = values.floating(like.op, like.data, total, term)
-        else:
-            total = values.binary(like.op, total, term)
-    return total
-
-
-def _scaler(
-    loop: Loop, factor: int, values: Algebra, failures: list[Node]
-) -> Callable[[Node], Node]:
-    """Replaces the index by index / factor. Where that does not divide, it adds to `failures`."""
-    memo: dict[Node, Node] = {}
-
-    def scale(node: Node) -> Node:
-        if not node.loops & loop.bit or (not node.args and node is not loop.index):
-            return node
-        if node not in memo:
-            result = values.rebuild(
-                node, lambda a: a if node.op == "sum" and a is loop.index else scale(a)
-            )
-            if node.op in ("sum", "index"):
-                stride, rest = values.split(result, loop.index)
-                if smaller := values.divide(stride, values.integer(factor)):
-                    result = values.add(rest, values.multiply(smaller, loop.index))
-                else:
-                    failures.append(node)
-            memo[node] = result
-        return memo[node]
-
-    return scale
-
-
-def _rescale(loop: Loop, factor: int, scale: Callable[[Node], Node], values: Algebra) -> None:
-    rewrite(loop.body, scale)
-    for carried in loop.carried:
-        carried.next = scale(carried.next)
-    skipped = values.integer(int(factor * (1 - loop.last_share)))
-    loop.trips = loop.trips and values.subtract(values.scale(loop.trips, factor), skipped)
-    loop.factor, loop.last_share = loop.factor * factor, 1
-
-
 def _roll_copies(loop: Loop, context: Context) -> None:
     """Undoes unrolling, by the compiler or by hand, where the copies match exactly."""
     own = list(each(loop.body, into_loops=False))
     if any(isinstance(statement, Loop | Call) for statement in own):
         return
     stores = [s for s in own if isinstance(s, Store) and s.address.loops & loop.bit]
-    sums = {carried: _terms(carried) for carried in loop.carried}
+    sums = {carried: summands(carried) for carried in loop.carried}
     counts = Counter(context.shape(store.value) for store in stores)
     sizes = [*counts.values(), *map(len, sums.values())]
-    for factor in range(min([_MAX_FACTOR, *sizes]) if sizes else 0, 1, -1):
+    for factor in range(min([MAX_FACTOR, *sizes]) if sizes else 0, 1, -1):
         if not any(size % factor for size in sizes) and _try_factor(
             loop, factor, stores, sums, context
         ):
@@ -406,7 +91,7 @@ def _try_factor(
 ) -> bool:
     values = context.values
     failures: list[Node] = []
-    scale = _scaler(loop, factor, values, failures)
+    scale = scaler(loop, factor, values, failures)
     tables = [{loop.index: values.add(loop.index, values.integer(k))} for k in range(1, factor)]
 
     def firsts(items: list[tuple[Node, ...]]) -> list[bool] | None:
@@ -431,6 +116,6 @@ def _try_factor(
     replace(loop.body, change)
     for carried, terms in sums.items():
         chosen = [term for term, leads in zip(terms, kept[carried] or [], strict=True) if leads]
-        carried.next = _accumulate(carried, chosen, values)
-    _rescale(loop, factor, scale, values)
+        carried.next = accumulate(carried, chosen, values)
+    rescale(loop, factor, scale, values)
     return True

@@ -301,7 +301,7 @@ def operands(statement: Statement) -> list[Node]:
         return [statement.condition]
     if isinstance(statement, Loop):
         ends = [value for carried in statement.carried for value in (carried.initial, carried.next)]
-        return ends + statement.inputs
+        return [*ends, statement.trips] if statement.trips else ends
     return []
 
 

@@ -4,9 +4,9 @@ It follows a value through every copy, and passes over what came from dropped co
 only the C and the model's facts rest on it. Verdicts and costs do not.
 """
 
+from lsp_server.normalize.flow.algebra import widened
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.extremes import widened
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.reductions import family, reductions
 from lsp_server.normalize.loopnest.statements import (

@@ -1,0 +1,40 @@
+"""Takes apart the neighbouring scalars that the compiler packed into one register."""
+
+from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.statements import Read, Statement, Store, each, replace
+
+
+def split_records(body: list[Statement], context: Context) -> None:
+    values = context.values
+    wide: dict[Node, int] = {}
+    for read in each(body):
+        if isinstance(read, Read) and read.size > 16:
+            for address in (read.address, values.add(read.address, values.integer(8))):
+                wide[address] = max(read.size, wide.get(address, 0))
+
+    def change(store: Statement) -> list[Statement] | None:
+        if not isinstance(store, Store) or store.size not in (16, 32, 64):
+            return None
+        lanes = store.value.args if store.value.op == "pair" else (store.value, store.value)
+        parts = walk(lanes, lambda node: node.op != "load") if wide and store.size > 16 else ()
+        loads = [x for x in parts if x.op == "load" and wide.get(x.args[0], 0) >= store.size]
+        return [
+            Store(
+                store.site,
+                values.add(store.address, values.integer(8 * n)),
+                _further(lanes[n % 2], loads, 16 * (n // 2), context),
+                8,
+                store.conditional,
+            )
+            for n in range(store.size // 8)
+        ]
+
+    replace(body, change)
+
+
+def _further(lane: Node, loads: list[Node], distance: int, context: Context) -> Node:
+    """A lane past the two that are followed is computed alike, from further on in its vectors."""
+    values, step = context.values, context.values.integer(distance)
+    table = {load: values.load(values.add(load.args[0], step), load.data) for load in loads}
+    return values.substitute(lane, table) if distance and table else lane

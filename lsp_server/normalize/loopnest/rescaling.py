@@ -1,0 +1,78 @@
+"""Makes a loop that does several iterations at once do one: its index, and its reductions."""
+
+from collections.abc import Callable
+
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
+from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.loopnest.statements import (
+    Carried,
+    Loop,
+    rewrite,
+)
+
+_ASSOCIATIVE = ("fadd", "fmul", "fmax", "fmin", "max", "min", "xor", "or", "and")
+MAX_FACTOR = 16
+
+
+def summands(carried: Carried) -> list[Node]:
+    """What a reduction adds in one iteration, in order. Empty for anything else."""
+    op, node = carried.next.op, carried.next
+    terms: list[Node] = []
+    if op not in (*_ASSOCIATIVE, "fsub"):
+        return []
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        if node.op == op and len(terms) + len(pending) < 16 * MAX_FACTOR:
+            terms += [node.args[1]] if op == "fsub" else []
+            pending += node.args[:1] if op == "fsub" else node.args
+        else:
+            terms.append(node)
+    if terms.count(carried.variable) != 1:
+        return []
+    return sorted((term for term in terms if term is not carried.variable), key=lambda n: n.id)
+
+
+def accumulate(carried: Carried, terms: list[Node], values: Algebra) -> Node:
+    total, like = carried.variable, carried.next
+    values.address = like.address
+    for term in terms:
+        if like.op in FLOAT_OPERATIONS:
+            total = values.floating(like.op, like.data, total, term)
+        else:
+            total = values.binary(like.op, total, term)
+    return total
+
+
+def scaler(
+    loop: Loop, factor: int, values: Algebra, failures: list[Node]
+) -> Callable[[Node], Node]:
+    """Replaces the index by index / factor. Where that does not divide, it adds to `failures`."""
+    memo: dict[Node, Node] = {}
+
+    def scale(node: Node) -> Node:
+        if not node.loops & loop.bit or (not node.args and node is not loop.index):
+            return node
+        if node not in memo:
+            result = values.rebuild(
+                node, lambda a: a if node.op == "sum" and a is loop.index else scale(a)
+            )
+            if node.op in ("sum", "index"):
+                stride, rest = values.split(result, loop.index)
+                if smaller := values.divide(stride, values.integer(factor)):
+                    result = values.add(rest, values.multiply(smaller, loop.index))
+                else:
+                    failures.append(node)
+            memo[node] = result
+        return memo[node]
+
+    return scale
+
+
+def rescale(loop: Loop, factor: int, scale: Callable[[Node], Node], values: Algebra) -> None:
+    rewrite(loop.body, scale)
+    for carried in loop.carried:
+        carried.next = scale(carried.next)
+    skipped = values.integer(int(factor * (1 - loop.last_share)))
+    loop.trips = loop.trips and values.subtract(values.scale(loop.trips, factor), skipped)
+    loop.factor, loop.last_share = loop.factor * factor, 1

@@ -1,0 +1,101 @@
+"""What the optimiser adds to a loop is no dependence, and what it hides still is one."""
+
+import itertools
+
+import pytest
+from support import build, normalised
+
+from lsp_server.loops.verdicts import verdicts
+
+LEVELS = ["-O2", "-O3", "-O3 -march=x86-64-v4", "-Ofast -march=x86-64-v3"]
+FREE = {"parallel", "conditional"}
+
+
+def kinds(folder, name, text, level):
+    """Of each function's loops, the outer ones first."""
+    found = normalised(build(folder, name, text, f"-g {level}"))
+    return {name: [v.kind for v in verdicts(x.compiled).values()] for name, x in found.items()}
+
+
+def nests(after_row):
+    updates = ["s = s + x * x", "s = max(s, abs(x))", "s = min(s, x); t = max(t, x)"]
+    cases = itertools.product(["real(8)", "real(4)", "integer"], updates, ["n, m", ":, :"])
+    return "".join(
+        f"subroutine f{number}(n, m, a, b, rows, r)\n"
+        f"{kind} :: a({shape}), b({shape}), rows(m), r(2), s, t, x\n"
+        f"s = 0; t = 0\ndo j = 1, m\ndo i = 1, n\nx = a(i, j) - b(i, j)\n{update}\nend do\n"
+        f"{after_row}\nend do\nr = [s, t]\nend\n"
+        for number, (kind, update, shape) in enumerate(cases)
+    )
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_reduction_over_all_rows_is_not_serial(tmp_path, level):
+    found = kinds(tmp_path, "a.f90", nests(""), level)
+    assert len(found) == 18
+    assert {name: x for name, x in found.items() if not x or {*x} - FREE} == {}
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_total_that_each_row_stores_is_not_parallel(tmp_path, level):
+    found = kinds(tmp_path, "a.f90", nests("rows(j) = s"), level)
+    assert len(found) == 18
+    assert {name: x for name, x in found.items() if x[0] in FREE} == {}
+
+
+INDEPENDENT = {
+    "a product of single-precision complex numbers": (
+        "a.f90",
+        "subroutine f(n, c, x)\ncomplex :: c, x(n)\ndo i = 1, n\nx(i) = c * x(i)\nend do\nend\n",
+    ),
+    "a complex number scaled by a real one": (
+        "a.f90",
+        "subroutine f(n, d, x)\ncomplex :: x(n)\nreal :: d(n)\n"
+        "do i = 1, n\nx(i) = x(i) * d(i)\nend do\nend\n",
+    ),
+    "a point made of unit length": (
+        "a.f90",
+        "subroutine f(n, p)\nreal(8) :: p(2, n), d\ndo i = 1, n\n"
+        "d = 1 / sqrt(p(1, i)**2 + p(2, i)**2)\np(1, i) = p(1, i) * d\np(2, i) = p(2, i) * d\n"
+        "end do\nend\n",
+    ),
+    "a vector maths call on every other element": (
+        "a.f90",
+        "subroutine f(n, m, a, b)\nreal(8) :: a(m, n), b(m, n)\n"
+        "do i = 1, n\na(1, i) = 1 - sin(b(1, i))\nend do\nend\n",
+    ),
+    "bytes that are inverted": (
+        "a.c",
+        "void f(unsigned n, unsigned char *b) { for (unsigned i = 0; i < n; i++) b[i] = ~b[i]; }",
+    ),
+    "rows that may have no elements": (
+        "a.f90",
+        "subroutine f(x, m, y, n)\nreal :: x(m), y(n)\ndo i = 1, m\ndo j = 1, n\n"
+        "call point(x(i), y(j))\nend do\nend do\nend\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("case", INDEPENDENT)
+def test_is_not_called_serial(tmp_path, case, level):
+    found = kinds(tmp_path, *INDEPENDENT[case], level)["f"]
+    assert found
+    assert {*found} <= (FREE if level in LEVELS[:2] else FREE | {"unknown"})
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_an_exit_of_the_source_stays_one(tmp_path, level):
+    text = """void f(int m, const int *n, double *restrict a) {
+        for (int i = 0; i < m; i++) {
+            if (n[i] <= 0) break;
+            for (int j = 0; j < n[i]; j++) a[100 * i + j] = j; } }"""
+    assert kinds(tmp_path, "a.c", text, level)["f"][0] == "serial"
+
+
+def test_a_single_precision_constant_is_printed_as_one(tmp_path):
+    text = """float f(int n, const float *x) { float s = 1.5f;
+        for (int i = 0; i < n; i++) s += x[i] > 2 ? x[i] : 0.25f;
+        return s; }"""
+    assert "e-315" not in (code := normalised(build(tmp_path, "a.c", text))["f"].code)
+    assert "0.25" in code
