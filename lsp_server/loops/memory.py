@@ -189,24 +189,16 @@ class _Memory:
             return Finding("serial", f"several iterations write {element}", other.position)
         if found.distance is not None and found.distance < 0:
             text = f"{element} is read before a later iteration overwrites it"
-            return Finding(
-                "serial",
-                f"{text}; write to a second array",
-                other.position,
-                distance=found.distance,
-            )
+            text += "; write to a second array"
+            return Finding("serial", text, other.position, distance=found.distance)
         writer = {None: "another iteration", 1: "the previous iteration"}.get(
             found.distance, f"the iteration {found.distance} before"
         )
         remedy = "; such a recurrence needs a scan, a colouring or a wavefront" * bool(
             found.distance
         )
-        return Finding(
-            "serial",
-            f"{element} is written by {writer}{remedy}",
-            other.position,
-            distance=found.distance,
-        )
+        text = f"{element} is written by {writer}{remedy}"
+        return Finding("serial", text, other.position, distance=found.distance)
 
     def _overlaps(self, groups: _Groups, changed: set[Array]) -> Iterator[Finding]:
         # An array's own address, extents and row pointers are of another type than its data.

@@ -11,7 +11,11 @@ from lsp_server.binary.program import Function, Kind, Position
 from lsp_server.normalize.library import Effect
 
 VERSION = 7
-"""Changes whenever the C or the facts do. A model records the one that it was trained on."""
+"""Changes when the C or the facts change so far that a model must be trained again.
+
+A model records the one that it was trained on. A correction keeps the version if `dwarflens evaluate`
+shows that the shipped model is as good with it.
+"""
 
 Polynomial = tuple[tuple[tuple[int, ...], int], ...]
 """Pairs of a product of symbols and its coefficient. The constant has the empty product."""

@@ -216,14 +216,15 @@ class _Executor:
                 differing.update({key: None for key in merged if key not in other})
         if block not in self.gates:
             self.gates[block] = gate_of(block)
-        live = self.live[block]
+        live, frames = self.live[block], self.machine.frames
         for key in differing:
             if type(key) is int and key not in live:
                 merged.pop(key, None)
                 continue
             found = [state.get(key) for state in states]
-            if key[0] in self.machine.frames if type(key) is tuple else not self.values.optimised:
-                # What one path never set is not read after it. Optimised code may, in an argument.
+            # Only optimised code leaves an argument in its register.
+            is_local = key[0] in frames if type(key) is tuple else not self.values.optimised
+            if is_local:  # what one path never set is not read after that path
                 fallback = next(value for value in found if value)
             else:
                 fallback = self.machine.initial(key)

@@ -10,9 +10,8 @@ from lsp_server.normalize.flow.values import Node, Terms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import Loop, Read, Statement, Store, each, loops_in
 
-_MAX_GAP = (
-    512  # in bytes; further off lies another row, which a loop of unknown length may not reach
-)
+_MAX_GAP = 512
+"""In bytes. Further off lies another row, which a loop of unknown length may not reach."""
 
 
 def note_recurrences(body: list[Statement], context: Context) -> None:
