@@ -11,9 +11,9 @@ LEVELS = ["-O2", "-O3", "-O3 -march=x86-64-v4", "-Ofast -march=x86-64-v3"]
 FREE = {"parallel", "conditional"}
 
 
-def kinds(folder, name, text, level):
+def kinds(folder, name, text, level, family="gcc"):
     """Of each function's loops, the outer ones first."""
-    found = normalised(build(folder, name, text, f"-g {level}"))
+    found = normalised(build(folder, name, text, f"-g {level}", family))
     return {name: [v.kind for v in verdicts(x.compiled).values()] for name, x in found.items()}
 
 
@@ -91,6 +91,15 @@ def test_an_exit_of_the_source_stays_one(tmp_path, level):
             if (n[i] <= 0) break;
             for (int j = 0; j < n[i]; j++) a[100 * i + j] = j; } }"""
     assert kinds(tmp_path, "a.c", text, level)["f"][0] == "serial"
+
+
+@pytest.mark.parametrize("update", ["s = fmax(s, x[i])", "s = x[i] > s ? x[i] : s", "s += x[i]"])
+def test_a_choice_on_aarch64_is_no_use_of_a_reduction(tmp_path, update):
+    text = f"""#include <math.h>
+    double f(int n, const double *x) {{ double s = 0;
+        for (int i = 0; i < n; i++) if (x[i] != 1) {update};
+        return s; }}"""
+    assert kinds(tmp_path, "a.c", text, "-O2", "aarch64") == {"f": ["parallel"]}
 
 
 def test_a_single_precision_constant_is_printed_as_one(tmp_path):

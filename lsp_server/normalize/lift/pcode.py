@@ -107,7 +107,8 @@ class _Lifter:
             # Left alone, so that an inlined callee sees the stack as a real one does.
             return Instruction(self.length, self.mnemonic, flow=flow, target=target)
         writes = self._writes()
-        shown = {lane(value) for _, value in writes for lane in (low, high)}
+        shown = {lane for _, value in writes for lane in _lanes_read(value)} if self.hidden else ()
+        hidden = dict.fromkeys(lane for value in self.hidden for lane in _lanes_read(value))
         return Instruction(
             self.length,
             self.mnemonic,
@@ -120,7 +121,7 @@ class _Lifter:
             lanes=16 // self.lane_bytes if self.packed and self.lane_bytes else 0,
             opaque=self.opaque,
             atomic=self.mnemonic.endswith(".LOCK"),
-            hides=tuple(x for x in dict.fromkeys(self.hidden) if x not in shown and _is_held(x)),
+            hides=tuple(lane for lane in hidden if lane not in shown),
         )
 
     def _landing(self, ops: list[Any], index: int) -> int | None:
@@ -266,9 +267,12 @@ class _Lifter:
         return tuple(writes)
 
 
-def _is_held(value: Template) -> bool:
-    """A load is on record already, and a constant depends on nothing."""
-    return value[0] not in ("load", "int")
+def _lanes_read(value: Template) -> list[Template]:
+    """Those of registers. A load is on record already."""
+    if value[0] in ("reg", "low", "high"):
+        return [low(value)]
+    parts = [] if value[0] == "load" else [part for part in value[1:] if type(part) is tuple]
+    return [lane for part in parts for lane in _lanes_read(part)]
 
 
 def _only_moves(value: Template) -> bool:
