@@ -13,8 +13,7 @@ from lsp_server.normalize.library import Effect
 VERSION = 7
 """Changes when the C or the facts change so far that a model must be trained again.
 
-A model records the one that it was trained on. A correction keeps the version if
-`dwarflens evaluate` shows that the shipped model is as good with it.
+A model records the one that it was trained on. The model card says when a correction keeps it.
 """
 
 Polynomial = tuple[tuple[tuple[int, ...], int], ...]
