@@ -173,11 +173,10 @@ def _private(loop: LoopFacts) -> Iterator[Finding]:
 
 def _scalar(scalar: Scalar, facts: Facts, is_number: bool) -> Finding:
     name = f"`{scalar.name.removeprefix('__result_')}`" if scalar.name else "a variable"
-    if scalar.operator:
-        kind = _REDUCTIONS.get(scalar.operator, f"`{scalar.operator}`")
-        return Finding("parallel", f"{name} is a {kind} reduction")
-    if scalar.likely:
-        kind = _REDUCTIONS.get(scalar.likely, f"`{scalar.likely}`")
+    if operator := scalar.operator or scalar.likely:
+        kind = _REDUCTIONS.get(operator, f"`{operator}`")
+        if scalar.operator:
+            return Finding("parallel", f"{name} is a {kind} reduction")
         return Finding("conditional", f"if {name} is only a {kind} reduction, as it seems")
     if scalar.only_left:
         return Finding("parallel", f"{name} must be lastprivate")

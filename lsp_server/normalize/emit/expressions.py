@@ -102,10 +102,11 @@ class Expressions:
 
     def _text(self, node: Node, real: bool) -> Text:
         op = node.op
-        if op == "int":
+        if op == "int" and real:
             size = 4 if -(1 << 31) <= node.constant < 1 << 32 else 8  # no double is so small
-            number = self.context.values.as_float(node, size)
-            return self._text(number, real) if real else _number(node)
+            return self._text(self.context.values.as_float(node, size), real)
+        if op == "int":
+            return _number(node)
         if op == "real":
             return _real(node.data)
         if node in self.named:

@@ -1,7 +1,7 @@
 """Finds the running minima and maxima whose tests are entangled, or narrower than a register.
 
 In `if (x < low) low = x; else if (x > high) high = x;` each seems to depend on the other. Only the
-C and the model's facts rest on this. Verdicts and costs do not.
+C and the model's facts rest on this. A verdict may only take it as an assumption.
 """
 
 from lsp_server.normalize.flow.algebra import widened

@@ -1,7 +1,8 @@
 """Takes a sum that the loop around it never uses for a sum of that loop too.
 
 Vector code starts each row's sum afresh, and joins it to the total in ways that cannot all be
-followed. Only the C and the model's facts rest on this. Verdicts and costs do not.
+followed. Only the C and the model's facts rest on this.
+A verdict may only take it as an assumption.
 """
 
 from lsp_server.normalize.flow.values import Node

@@ -1,7 +1,7 @@
 """Finds the reductions that the optimiser spread over several variables, or kept in memory too.
 
 It follows a value through every copy, and passes over what came from dropped copies of a loop. So
-only the C and the model's facts rest on it. Verdicts and costs do not.
+only the C and the model's facts rest on it. A verdict may only take it as an assumption.
 """
 
 from lsp_server.normalize.flow.algebra import widened
