@@ -118,7 +118,7 @@ class _Loader:
             if not is_debug and not (section.flags & _ALLOC and section.size):
                 continue
             writable = bool(section.flags & _WRITE) and not name.startswith(".data.rel.ro")
-            data = b"" if writable else self._data(section)
+            data = b"" if writable and self.linked else self._data(section)
             if data and index in relocations:
                 patched, rows = bytearray(data), self._data(relocations[index])
                 relocate(self.architecture, patched, bases[index], rows, addresses, self._slot)

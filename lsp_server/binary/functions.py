@@ -77,7 +77,7 @@ def read_program(
     lines = line_table(debug.rows if debug else [])
     functions = []
     # The first row at a function's address is its opening line, and the last its first statement.
-    openings = {at: position for at, position in reversed(debug.rows if debug else []) if position}
+    openings = {r.address: r.position for r in reversed(debug.rows if debug else []) if r.position}
     for group in _groups(image, debug, openings):
         if only is None or group.name in only or group.qualified_name in only:
             try:
@@ -186,6 +186,8 @@ def _preference(symbol: Symbol) -> tuple[int, int]:
         return 0, symbol.size
     if ".part." in name or name.startswith(("master.", "_ZGV")):
         return 1, symbol.size
+    if name.startswith("_Z") and name.endswith("D0Ev"):  # the destructor that also frees
+        return 2, symbol.size
     return 3 if name == names.parent_symbol(name) else 2, symbol.size
 
 
@@ -194,7 +196,9 @@ def _without_self(inlines: Iterable[Inline], host: _Group | Inline) -> list[Inli
     result = []
     for inline in inlines:
         called = inline.called and inline.called[:2]
-        if inline.name == host.name and called in (None, host.declared and host.declared[:2]):
+        is_own = inline.name == host.name and called in (None, host.declared and host.declared[:2])
+        # Two functions with an identical part share it, under the name of the first.
+        if is_own or (inline.called and inline.called == inline.declared and inline.called.column):
             result += _without_self(inline.children, host)
         else:
             result.append(replace(inline, children=tuple(_without_self(inline.children, inline))))

@@ -15,6 +15,7 @@ class Segment:
     start: int
     size: int
     data: bytes
+    """Empty if it starts as zeros, or is writable in a linked file."""
     writable: bool
 
 

@@ -2,11 +2,16 @@
 
 import os
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from lsp_server.binary.program import LineTable, Position
 
-Row = tuple[int, Position | None]
+
+class Row(NamedTuple):
+    address: int
+    position: Position | None
+    starts_statement: bool = False
+    discriminator: int = 0
 
 
 def file_table(program: Any, directory: bytes) -> list[str]:
@@ -41,21 +46,25 @@ def read_rows(program: Any, files: list[str]) -> list[Row]:
             continue
         if state.end_sequence:
             # The linker leaves the rows of discarded functions at address 0.
-            if sequence and sequence[0][0]:
-                rows += [row for row in sequence if row[0] < state.address]
-                rows.append((state.address, None))
+            if sequence and sequence[0].address:
+                rows += [row for row in sequence if row.address < state.address]
+                rows.append(Row(state.address, None))
             sequence = []
         elif state.line and state.file < len(files):
             position = Position(files[state.file], state.line, state.column or None)
-            sequence.append((state.address, position))
+            sequence.append(Row(state.address, position, state.is_stmt, state.discriminator))
     return rows
 
 
 def line_table(rows: list[Row]) -> LineTable:
     """Of several rows at one address, the last describes the instruction."""
     merged: dict[int, Position | None] = {}
-    for address, position in rows:
+    starts: dict[int, list[Position]] = {}
+    for address, position, starts_statement, _ in rows:
+        if position and starts_statement:
+            starts.setdefault(address, []).append(position)
         if position or address not in merged:
             merged[address] = position
     addresses = sorted(merged)
-    return LineTable(addresses, [merged[address] for address in addresses])
+    branches = {row.address: row.discriminator for row in rows if row.discriminator}
+    return LineTable(addresses, [merged[address] for address in addresses], starts, branches)

@@ -1,8 +1,8 @@
 """What this package hands on: source functions, with their code and their place in the source."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from lsp_server.binary.image import Image, Range
@@ -37,6 +37,10 @@ class LineTable:
 
     addresses: Sequence[int] = ()
     positions: Sequence[Position | None] = ()
+    starts: Mapping[int, Sequence[Position]] = field(default_factory=dict)
+    """The statements that start at an address. In optimised C its instruction may be another's."""
+    branches: Mapping[int, int] = field(default_factory=dict)
+    """DWARF's discriminators, by address: they tell apart the paths through one line."""
 
     def at(self, address: int) -> Position | None:
         index = bisect_right(self.addresses, address) - 1
@@ -111,6 +115,18 @@ class Function:
     variables: tuple[Variable, ...] = ()
     inlined_into: str | None = None
     """For a function with no symbol of its own: the symbol that holds its code."""
+
+    def is_copied_as(self, inline: Inline) -> bool:
+        """Whether that is a recursive call."""
+        is_there = self.source and inline.declared and self.source.holds(inline.declared)
+        return bool(is_there) and inline.name == self.name
+
+    def all_inlines(self) -> list[Inline]:
+        """Those within others too."""
+        found = list(self.inlines)
+        for inline in found:
+            found += inline.children
+        return found
 
 
 @dataclass(frozen=True)

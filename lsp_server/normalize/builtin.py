@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lsp_server.binary.functions import span_of
 from lsp_server.binary.image import Symbol
-from lsp_server.binary.program import Function, Inline, LineTable, Program
+from lsp_server.binary.program import Function, Inline, LineTable, Position, Program
 from lsp_server.normalize.emit.arrays import Arrays, parameter_values
 from lsp_server.normalize.emit.callees import Callees
 from lsp_server.normalize.emit.likely import with_likely_reductions
@@ -24,6 +24,7 @@ from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.inlining import Inliner
 from lsp_server.normalize.flow.liveness import cell_uses
 from lsp_server.normalize.flow.routines import Routines
+from lsp_server.normalize.flow.statics import Statics
 from lsp_server.normalize.flow.steady import steady_values
 from lsp_server.normalize.flow.trips import Count
 from lsp_server.normalize.flow.unrolling import as_routine, short_loops, unroll
@@ -70,6 +71,8 @@ class Builtin:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self.program = program
         self.routines = Routines(program.image, program.dead_ends)
+        self._inlines = {f.entry: f.inlines for f in program.functions if f.inlines}
+        self._statics = Statics(self.routines)
         self._flattened: dict[int, Routine | None] = {}
         self._callees = Callees(self.routines, self._effect_of)
 
@@ -78,11 +81,17 @@ class Builtin:
         self.routines.trim()
         reading = self._read(function)
         results = flat = self._results(reading)
+        routine = None if reading.context.optimised else self.routines.at(function.entry)
+        statics = self._statics.read_by(routine) if routine and reading.graph.cycles else {}
+        if statics:
+            reading = self._read(function, statics=statics)
+            flat = self._results(reading)
         chosen: set[object] = set()
         for _ in range(_UNROLLING_ROUNDS):  # one loop's length may be fixed by the one around it
             if not unroll(reading.graph, reading.counts, _short_loops(reading, flat, chosen)):
                 break
-            reading = self._read(function, reading.graph)
+            reading = self._read(reading.context.function, reading.graph, statics)
+            reading.context.unrolled = _declarations(reading.context.function, results)
             flat = self._results(reading)
         if flat is results:
             return results
@@ -112,23 +121,34 @@ class Builtin:
         positions = [None if at is None else places.position(Site(at)) for at in result.addresses]
         return replace(result, positions=tuple(positions))
 
-    def _read(self, function: Function, unrolled: Graph | None = None) -> _Reading:
+    def _read(
+        self,
+        function: Function,
+        unrolled: Graph | None = None,
+        statics: dict[int, bytes] | None = None,
+    ) -> _Reading:
         routine = self.routines.at(function.entry)
         assert routine is not None
         function = place_variables(function, routine, self.program.image, self.routines.convention)
         optimised = self._is_optimised(function, routine)
-        places = Places(function, self.program.lines)
         if unrolled:
             ends = unrolled.blocks[0], unrolled.exit
         else:
-            ends = Inliner(self.routines, self._flatten, optimised=optimised).expand(routine)
+            inliner = Inliner(self.routines, self._flatten, self._inlines, optimised=optimised)
+            ends = inliner.expand(routine)
+            borrowed = [inline for inlines in inliner.borrowed.values() for inline in inlines]
+            function = replace(function, inlines=(*function.inlines, *borrowed))
+        places = Places(function, self.program.lines)
         graph = self._graph(ends, places if optimised else None)
         values = self._values(function, graph, optimised=optimised)
-        with_uses = not optimised and unrolled is None and bool(function.variables)
+        values.statics = statics or {}
+        with_uses = not (optimised or unrolled or statics) and bool(function.variables)
         body, counts, steady = self._structure(function, graph, values, with_uses=with_uses)
         context = Context(places, values, optimised)
         context.steady = steady
         loops = loops_in(body) if optimised else []
+        for inline in filter(function.is_copied_as, function.all_inlines()):
+            loops = [loop for loop in loops if not inline.covers(loop.site.address)]
         origins: dict[int, object] = {x.index.id: places.origin(x.site) for x in loops}
         return _Reading(graph, counts, body, context, origins)
 
@@ -182,7 +202,8 @@ class Builtin:
                 depth, start, inlines = depth + 1, inline.ranges[0][0], inline.children
             return depth, start, position.line, position.column or 0
 
-        return cycles.analyse(*ends, rank, line)
+        is_c = places is not None and places.function.language != "fortran"
+        return cycles.analyse(*ends, rank, line, places.marks if places and is_c else None)
 
     def _is_optimised(self, function: Function, routine: Routine) -> bool:
         if function.producer.startswith("GNU") and " -" in function.producer:
@@ -223,7 +244,7 @@ class Builtin:
             kernel = Context(
                 Places(self._kernel(inline, function), self.program.lines), context.values, True
             )
-            kernel.steady = context.steady
+            kernel.steady, kernel.unrolled = context.steady, context.unrolled
             yield from self._finish(statements, kernel, size)
 
     def _measure(self, body: list[Statement], context: Context, size: int) -> Facts:
@@ -281,6 +302,12 @@ def _short_loops(reading: _Reading, results: list[Normalised], chosen: set[objec
     chosen.update(loop.position for loop in loops if loop.id in short and loop.position)
     places = {reading.origins.get(number) for number in short} - {None}
     return short | {number for number, origin in reading.origins.items() if origin in places}
+
+
+def _declarations(host: Function, results: list[Normalised]) -> set[Position | None]:
+    """Of the kernels among the results."""
+    kernels = {x.function.name for x in results[1:]}
+    return {x.declared for x in host.all_inlines() if x.declared and x.name in kernels}
 
 
 def _bare(symbol: Symbol) -> Function:

@@ -26,14 +26,17 @@ class Known:
 
 
 _MATH = {
-    "sqrt": "sqrt|cbrt|csqrt", "exp": "exp|exp2|exp10|expm1|cexp", "fabs": "fabs",
-    "log": "log|log2|log10|log1p|clog", "sin": "sin|sincos|csin", "cos": "cos|ccos",
+    "sqrt": "sqrt|cbrt", "exp": "exp|exp2|exp10|expm1", "fabs": "fabs",
+    "log": "log|log2|log10|log1p", "sin": "sin|sincos", "cos": "cos",
     "tan": "a?tanh?|asinh?|acosh?|sinh|cosh", "special": "erfc?|[lt]gamma|[jy][01]",
     "round": "floor|ceil|trunc|l?l?round|l?l?rint|nearbyint|frexp|ldexp|scalbn|modf",
 }  # fmt: skip
 _BINARY_MATH = {
-    "pow": "pow|cpow", "tan": "atan2|carg", "sqrt": "hypot|cabs", "fmax": "fmax", "fmin": "fmin",
+    "pow": "pow", "tan": "atan2", "sqrt": "hypot", "fmax": "fmax", "fmin": "fmin",
     "fmod": "fmod|remainder|copysign",
+}  # fmt: skip
+_COMPLEX_MATH = {
+    "sqrt": "csqrt|cabs", "exp": "cexp", "log": "clog", "sin": "csin", "cos": "ccos", "tan": "carg",
 }  # fmt: skip
 _BLAS = {
     "blas1": "axpy|scal|[sd]scal|copy|swap|dot[uc]?(?:_sub)?|[cz]?nrm2|[cz]?asum|amax|rot[mg]?",
@@ -48,6 +51,11 @@ _RULES: list[tuple[str, Known]] = [
         for count, table in ((1, _MATH), (2, _BINARY_MATH))
         for token, names in table.items()
     ),
+    # A single-precision complex number takes one register, and a double-precision one two.
+    *((f"(?:{names})f", Known(token, "math", 0, 1)) for token, names in _COMPLEX_MATH.items()),
+    *((f"(?:{names})l?", Known(token, "math", 0, 2)) for token, names in _COMPLEX_MATH.items()),
+    ("cpowf", Known("pow", "math", 0, 2)),
+    ("cpowl?", Known("pow", "math", 0, 4)),
     (r"__powi[sd]f2|_gfortran_pow_r\w+", Known("pow", "math", 1, 1)),
     (r"_gfortran_pow_\w+", Known("pow", "math", 2, 2)),
     (r"__(?:mul|div)[sdx]c3", Known("complex", "math", 0, 4)),
@@ -140,7 +148,8 @@ _ALGORITHM = re.compile(
     r"|swap_ranges|reverse|generate|invoke\w*)$"
 )
 _ACCESSOR = re.compile(
-    r"\b(?:__normal_iterator|reverse_iterator|complex|array|span|unique_ptr)::[^:]+$"
+    r"\b(?:__normal_iterator|reverse_iterator|_(?:Rb_tree|List)(?:_const)?_iterator"
+    r"|complex|array|span|unique_ptr)::[^:]+$"
     r"|(?:vector|valarray|basic_string)::(?:operator\[\]|at|size|empty|data|front|back|c?r?begin"
     r"|c?r?end)$|^(?:std|__gnu_cxx)::(?:m(?:ax|in)|f?abs|norm|real|imag|conj|sqrt|operator[-+*/])$"
     r"|^__gnu_cxx::operator"
@@ -166,6 +175,11 @@ def standard_callee(qualified_name: str) -> Known:
 def is_accessor(qualified_name: str) -> bool:
     """A function of the C++ standard library that has no loop."""
     return _ACCESSOR.search(qualified_name) is not None
+
+
+def is_plain(qualified_name: str) -> bool:
+    """A loop in it is its caller's."""
+    return is_algorithm(qualified_name) or is_accessor(qualified_name)
 
 
 def is_algorithm(qualified_name: str) -> bool:

@@ -228,8 +228,10 @@ class _Measurer:
         covered: dict[object, dict[int, int]] = {}
         # Of four packed numbers only two are followed, so the others seem unused.
         for event in events if loop.lane_bytes == 4 and loop.factor == 1 else moving:
-            sizes = covered.setdefault(event.address.terms, {})
-            sizes[event.address.constant] = max(event.size, sizes.get(event.address.constant, 0))
+            sizes, offset = covered.setdefault(event.address.terms, {}), event.address.constant
+            # Unoptimised code reads a complex number in halves, to pass it on whole.
+            whole = None if self.context.optimised else live.get(event.address)
+            sizes[offset] = max(event.size, sizes.get(offset, 0), whole.data if whole else 0)
         # An element of an array that an inner loop runs through costs no traffic of its own.
         swept = {base for inner in loops_in(loop.body) for base in self._swept(inner)}
         moving = [event for event in moving if swept.isdisjoint(self._arrays(event.address))]
@@ -237,7 +239,7 @@ class _Measurer:
         searches = sum(x.bit for x in loops_in(loop.body) if x.early_exit or not x.counted)
         moving = [s for s in moving if not (searches and self._follows(s.address, searches))]
         # Nor does a field of what a callee has just returned.
-        moving = [s for s in moving if not _is_returned(s.address, loop)]
+        moving = [s for s in moving if not _is_returned(s.address, loop, self._assigned)]
         # Nor does the best element so far, which the optimiser keeps in a register.
         best = {c.variable for c in loop.carried if _is_position(c, loop)}
         moved = {s for s in moving if isinstance(s, Store) or best.isdisjoint(atoms(s.address))}
@@ -287,18 +289,23 @@ class _Measurer:
                 return "irregular"
             through_memory |= node.op == "load"
             inputs = self._assigned.get(node) or node.args[node.op == "select" :]
+            if node.op == "select" and not any(arm.loops & loop.bit for arm in inputs):
+                inputs = node.args[:1]
             fresh = [x for x in dict.fromkeys(inputs) if x.loops & loop.bit and x not in seen]
             seen.update(fresh)
             parts += fresh
         return "indirect" if through_memory else "irregular"
 
     def _first_choice(self, address: Node, parts: list[Node], loop: Loop) -> Node | None:
-        """A choice of places that move alike, as in `a[c ? i : i + 1]`, moves as they do."""
+        """A choice of places that move alike, as `a[min(i + 1, n)]` is, moves as they do."""
         values = self.context.values
-        if any(part.op not in ("select", "join") for part in parts):
+        if any(part.op not in ("select", "join", "min", "max", "abs") for part in parts):
             return None
+        inside = walk(parts, lambda node: node.op != "load")
+        clamps = {x: list(x.args) for x in inside if x.op in ("min", "max", "abs")}
+        merges = self._assigned | clamps if clamps else self._assigned
         # A path on which the optimiser knew the index has a fixed place.
-        places = [x for x in paths(address, loop, self._assigned, values) if x.loops & loop.bit]
+        places = [x for x in paths(address, loop, merges, values) if x.loops & loop.bit]
         split = [values.split(place, loop.index) for place in places]
         steps = {frozenset((step, values.scale(step, -1))) for step, _ in split}
         return (
@@ -336,8 +343,9 @@ class _Measurer:
         step = abs(stride.constant)
         if stride.terms or step > _MAX_UNIT_STRIDE:
             return "strided"
-        # To test a flag in a word, the optimiser reads only its byte.
-        element = 8 if min([access.size, *covered.values()]) <= 2 else max(access.size, 4)
+        # To test a flag in a word, the optimiser reads only its byte. It splits a short text.
+        in_pieces = any(size % 4 for size in (access.size, *covered.values()))
+        element = 8 if in_pieces else max(access.size, 4)
         touched = {
             (offset + byte) % step for offset, size in covered.items() for byte in range(size)
         }
@@ -363,9 +371,12 @@ class _Measurer:
         )
 
 
-def _is_returned(address: Node, loop: Loop) -> bool:
+def _is_returned(address: Node, loop: Loop, merges: dict[Node, list[Node]]) -> bool:
+    """On any path: optimised Fortran copies an array section only if it has gaps."""
     parts = atoms(address)
-    return len(parts) == 1 and parts[0].op == "result" and bool(address.loops & loop.bit)
+    if len(parts) != 1 or not address.loops & loop.bit:
+        return False
+    return any(arm.op == "result" and arm.loops & loop.bit for arm in choices(parts[0], merges))
 
 
 def _is_position(carried: Carried, loop: Loop) -> bool:

@@ -33,6 +33,8 @@ class Algebra(Values):
         self.stack = self.node("stack")
         self.origin = self.node("origin")
         """Address 0 of the image: every global is an offset from it."""
+        self.statics: dict[int, bytes] = {}
+        """The content of variables that are taken for constants, by address."""
         self.anchors: dict[Node, int] = {}
         """In unoptimised code, the constant of a sum without the constants of its subscripts.
 
@@ -46,7 +48,8 @@ class Algebra(Values):
         if address.terms == self.origin.terms or not address.terms:
             if address.constant in self.image.pointers:
                 return self.global_address(self.image.pointers[address.constant])
-            if len(data := self.image.constant(address.constant, min(size, 8))) == min(size, 8):
+            data = self.statics.get(address.constant) or self.image.constant(address.constant, 8)
+            if len(data := data[:size]) == min(size, 8):
                 return self.integer(int.from_bytes(data, "little", signed=size >= 4))
         return self.node("load", (address,), min(size, 8))
 
@@ -97,7 +100,7 @@ class Algebra(Values):
                 return left
             if left.op == "load" and mask == (1 << 8 * left.data) - 1:
                 return left
-            if left.op in ("result", "join") and mask == 0xFF:  # a bool or a char
+            if mask == 0xFF and _may_be_byte(left):
                 return left
             if left.op == "and" and not left.args[1].terms:
                 return self._bitwise(op, left.args[0], self.integer(left.args[1].constant & mask))
@@ -172,11 +175,33 @@ class Algebra(Values):
             if_false, if_true = (EQUAL, GREATER) if right is self.zero else (LESS, EQUAL)
             if bool(outcomes & if_false) != bool(outcomes & if_true):
                 return left if outcomes & if_true else self.negate(left)
+        elif (
+            right is self.zero
+            and outcomes in (EQUAL, LESS | GREATER)
+            and (holds := self._truth(left))
+        ):
+            return self.negate(holds) if outcomes == EQUAL else holds
         if outcomes in (0, ALWAYS):
             return self.one if outcomes else self.zero
         if left.op in ("int", "real") or (right.op not in ("int", "real") and left.id > right.id):
             left, right, outcomes = right, left, mirrored(outcomes)
         return self.node("compare", (left, right), (outcomes, size))
+
+    def _truth(self, flag: Node) -> Node | None:
+        """Unoptimised C++ works out `!b` and `a && b` in a byte, and then tests that."""
+        unequal = LESS | GREATER
+        if self.optimised:
+            return None
+        if flag.op == "and" and (flipped := widened(flag)).op == "xor":
+            is_not = flipped.args[1] is self.one
+            return self.compare(EQUAL, 0, flipped.args[0], self.zero) if is_not else None
+        if flag.op != "select" or self.zero not in flag.args[1:]:
+            return None
+        condition, taken, other = flag.args
+        if taken is self.zero:
+            condition, taken = self.negate(condition), other
+        holds = self.compare(unequal, 0, taken, self.zero)
+        return condition if holds is self.one else self._bitwise("and", condition, holds)
 
     def negate(self, condition: Node) -> Node:
         if condition.op == "compare":
@@ -334,6 +359,14 @@ def is_condition(value: Node) -> bool:
             is_condition(value.args[0])
         )
     return value.op in ("compare", "not", "isnan")
+
+
+def _may_be_byte(value: Node) -> bool:
+    """Whether it looks like a bool or a char."""
+    if value.op == "select":
+        return all(map(_may_be_byte, value.args[1:]))
+    is_flag = is_condition(value) or (not value.terms and value.constant in (0, 1))
+    return is_flag or value.op in ("result", "join")
 
 
 def widened(value: Node) -> Node:

@@ -31,6 +31,14 @@ def _is_way_out(block: RawBlock) -> bool:
     return leaves and not block.successors
 
 
+def _reached(starts: list[int], edges: dict[int, list[int]]) -> set[int]:
+    seen, pending = set(starts), list(starts)
+    for start in pending:
+        pending += [successor for successor in edges[start] if successor not in seen]
+        seen.update(edges[start])
+    return seen
+
+
 @dataclass
 class Routine:
     symbol: Symbol
@@ -61,6 +69,16 @@ class Routine:
     @cached_property
     def returns(self) -> bool:
         return any(map(_is_way_out, self.blocks.values()))
+
+    @cached_property
+    def loops(self) -> list[set[int]]:
+        """The blocks of each outermost one."""
+        edges = {start: block.successors for start, block in self.blocks.items()}
+        reach = {start: _reached(successors, edges) for start, successors in edges.items()}
+        groups = {
+            frozenset(x for x in found if start in reach[x]) for start, found in reach.items()
+        }
+        return [set(group) for group in groups if group]
 
     @cached_property
     def has_loop(self) -> bool:

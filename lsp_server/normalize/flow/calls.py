@@ -10,7 +10,7 @@ from lsp_server.normalize.lift.architectures import Convention
 from lsp_server.normalize.loopnest.statements import Call, Read, Site
 
 _LEAVES_ARGUMENTS = ("reads", "memory")
-_READS_ANY = ("io", "mpi", "blas", "writes", "container", "stop")
+_READS_ANY = ("io", "mpi", "blas", "writes", "container", "stop", "memory")
 _ACCUMULATING = ("fadd", "fsub", "fmax", "fmin")
 _MAX_STACK_ARGUMENTS = 32
 _MAX_EXPONENT = 16
@@ -47,6 +47,10 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     # The first argument may be in place already: as a result, or as the caller's own.
     first = convention.arguments[0]
     unset = {first} - written if values.optimised or first == registers[0] else set()
+    if (
+        values.optimised and block.loop and _pushes(block, convention)
+    ):  # so the registers are full, set here or not
+        written |= set(convention.arguments[1:])
     passed = _arguments(machine, convention.arguments, written | unset, None)
     passed += _stack_arguments(machine, block, convention, written)
     local = [value for value in passed if value.terms in machine.frames]
@@ -147,7 +151,7 @@ def _stack_arguments(
     if convention.arguments[-1] not in written:  # the registers fill up first
         return []
     top = machine.value(("reg", convention.stack))
-    pushes = sum(bool(i.stores) and convention.stack in dict(i.writes) for _, i in block.code[:-1])
+    pushes = _pushes(block, convention)
     stored = {cell for cell, how in machine.touches if how == "write"}
     found = []
     for slot in range(pushes if pushes and machine.values.optimised else _MAX_STACK_ARGUMENTS):
@@ -156,6 +160,10 @@ def _stack_arguments(
             break
         found.append(machine.state[cell])
     return found
+
+
+def _pushes(block: Block, convention: Convention) -> int:
+    return sum(bool(i.stores) and convention.stack in i.sets for _, i in block.code[:-1])
 
 
 def _referent(machine: Evaluator, value: Node) -> Node:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from copy import copy
 
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
+from lsp_server.normalize.flow.headers import Marks, inner_latches, is_same_loop
 
 _MAX_COPIED = 300
 _MAX_SCAN_BLOCKS = 3
@@ -17,6 +18,7 @@ def analyse(
     exit_block: Block,
     rank: Callable[[Block], tuple[int, int]],
     line: Callable[[Block], Line | None],
+    marks: Marks | None = None,
 ) -> Graph:
     """`rank` orders the blocks that control flow leaves unordered.
 
@@ -33,13 +35,29 @@ def analyse(
     ends = {header: _isolate(header, sources) for header, sources in back_edges.items()}
     while True:
         graph = _with_cycles(entry, exit_block, ends, rank)
-        split = _split_loops(graph.cycles, line)
+        split = _split_loops(graph.cycles, line, marks)
         if not split:
-            return graph
+            break
         for cycle in split:
             assert cycle.parent is not None
             del ends[cycle.header]
             cycle.latch.successors, cycle.latch.shortcut = [cycle.parent.latch], True
+    shared = {cycle: inner_latches(cycle, marks) for cycle in graph.cycles} if marks else {}
+    for cycle, latches in shared.items():
+        if latches:
+            _separate(cycle, latches, ends)
+    return _with_cycles(entry, exit_block, ends, rank) if any(shared.values()) else graph
+
+
+def _separate(cycle: Cycle, latches: list[Block], ends: dict[Block, tuple[Block, Block]]) -> None:
+    """Leaves the header to the inner loop that these blocks end, and gives the outer one another."""
+    header = cycle.header
+    preheader, latch = (Block(successors=[header], anchor=header.anchor) for _ in range(2))
+    outer = Block(successors=[preheader], anchor=header.anchor)
+    cycle.preheader.successors, cycle.latch.successors = [outer], [outer]
+    for block in latches:
+        block.successors = [latch if s is cycle.latch else s for s in block.successors]
+    ends[outer], ends[header] = ends[header], (preheader, latch)
 
 
 def _separate_scan(header: Block, sources: list[Block], spans: dict[Block, list[int]]) -> bool:
@@ -75,7 +93,9 @@ def _length(blocks: set[Block]) -> int:
     return sum(len(block.code) for block in blocks)
 
 
-def _split_loops(cycles: list[Cycle], line: Callable[[Block], Line | None]) -> list[Cycle]:
+def _split_loops(
+    cycles: list[Cycle], line: Callable[[Block], Line | None], marks: Marks | None
+) -> list[Cycle]:
     """Inner loops that are the same source loop as the one around them.
 
     Jump threading lets one path through a body skip a test at the top, and so gives it a header of
@@ -92,7 +112,11 @@ def _split_loops(cycles: list[Cycle], line: Callable[[Block], Line | None]) -> l
         ]
     split: list[Cycle] = []
     for cycle in cycles:
-        if cycle.parent and exits[cycle] and not any(other.parent is cycle for other in split):
+        if any(other.parent is cycle for other in split):
+            continue
+        if marks and is_same_loop(cycle, marks):
+            split.append(cycle)
+        elif cycle.parent and exits[cycle]:
             first = min(exits[cycle])[0]
             stays = (first, False) not in exits[cycle]
             if not stays and all(first <= number for number, _ in exits[cycle.parent]):

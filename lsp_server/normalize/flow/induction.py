@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
 
 from lsp_server.binary.program import Variable
 from lsp_server.normalize.flow.algebra import Algebra, is_condition
 from lsp_server.normalize.flow.blocks import Cycle, Graph
 from lsp_server.normalize.flow.execute import Trace
 from lsp_server.normalize.flow.liveness import Use
-from lsp_server.normalize.flow.trips import MAX_TRIPS, Count, TripCounter
+from lsp_server.normalize.flow.rehearsal import Rehearsal
+from lsp_server.normalize.flow.trips import Count, TripCounter
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.statements import Carried
 
@@ -36,13 +36,17 @@ class Induction:
         self._skipped: dict[Node, tuple[Node, Node | None]] = {}
         """For a value after a loop: its value if the loop never ran, and the loop's trips."""
         self._scope = -1
+        self._rehearsal = Rehearsal(trace, values, self.resolve)
         counter = TripCounter(trace, values, self.resolve, partial(self._sums, anywhere=True))
         inner = {cycle: cycle.bit for cycle in graph.cycles}
         for cycle in graph.cycles:
             self.counts[cycle] = Count(values.node("index", (), cycle, cycle.bit))
             self._scope = inner[cycle]
             self._solve(cycle)
-            counter.count(cycle, self.counts[cycle])
+            counter.count(cycle, count := self.counts[cycle])
+            if not (count.last or count.tests or count.at_most_twice):
+                last = self._rehearsal.last_iteration(cycle, count, self.variables(cycle))
+                counter.bound(cycle, count, last)
             if cycle.parent:
                 inner[cycle.parent] |= inner[cycle]
         self._scope = -1
@@ -152,14 +156,14 @@ class Induction:
             if carried.variable not in self.solved and carried.next.op not in _NEVER_AFFINE
         }
         starts = {carried.variable: carried.initial for carried in group}
-        twice = self._runs_twice(cycle, nexts)
-        count.at_most_twice = not twice and self._ends_by_second(cycle, nexts)
+        twice = self._rehearsal.runs_twice(cycle, nexts)
+        count.at_most_twice = not twice and self._rehearsal.ends_by_second(cycle, nexts)
         fixed = {
             c: values.subtract(following, c.initial)
             for c, following in nexts.items()
             if twice and not following.loops & cycle.bit
         }
-        fixed |= self._spelled_out(cycle, nexts)
+        fixed |= self._rehearsal.spelled_out(cycle, count, nexts)
         known = {
             c.variable: values.add(c.initial, values.multiply(step, count.index))
             for c, step in fixed.items()
@@ -217,61 +221,6 @@ class Induction:
             return value
         condition, taken, other = value.args
         return self.values.add(other, self.values.scale(condition, taken.constant - other.constant))
-
-    def _runs_twice(self, cycle: Cycle, nexts: dict[Carried, Node]) -> bool:
-        """gcc sets such a loop's counter to its second value, and leaves on finding that."""
-        switches = {c.variable: (c.initial, n) for c, n in nexts.items() if not n.loops & cycle.bit}
-        for block in cycle.blocks if switches else ():
-            leaves = not all(map(cycle.holds, block.successors))
-            if leaves and block.ending == "branch" and block.dominates(cycle.latch):
-                condition = self.resolve(self.trace.conditions[block])
-                outcomes = [
-                    self.values.substitute(condition, {v: x[n] for v, x in switches.items()})
-                    for n in (0, 1)
-                ]
-                stays = self.values.integer(int(cycle.holds(block.successors[0])))
-                if outcomes == [stays, self.values.negate(stays)]:
-                    return True
-        return False
-
-    def _ends_by_second(self, cycle: Cycle, nexts: dict[Carried, Node]) -> bool:
-        """The same, where the first iteration may be skipped or each path has its own test."""
-        second = {c.variable: n for c, n in nexts.items() if not n.terms}
-        second |= {c.variable: c.next for c in self.trace.carried[cycle] if not c.next.terms}
-        return bool(second) and not self._goes_round(cycle, second)
-
-    def _spelled_out(self, cycle: Cycle, nexts: dict[Carried, Node]) -> dict[Carried, Node]:
-        """The step of a counter that each case of a `switch` on it sets to the next number."""
-        values, count = self.values, self.counts[cycle]
-        for carried, following in nexts.items():
-            if carried.initial.terms or not any(x.op == "select" for x in atoms(following)):
-                continue
-            seen = [carried.initial]
-            while len(seen) <= MAX_TRIPS and not seen[-1].terms:
-                state = {carried.variable: seen[-1]}
-                if not self._goes_round(cycle, state):
-                    steps = {values.subtract(b, a) for a, b in pairwise(seen)}
-                    if len(steps) != 1 or not seen[2:]:
-                        break
-                    count.last, count.trips = (values.integer(len(seen) - n) for n in (1, 0))
-                    return {carried: steps.pop()}
-                seen.append(values.substitute(following, state, cycle.bit))
-        return {}
-
-    def _goes_round(self, cycle: Cycle, known: dict[Node, Node]) -> bool:
-        """Whether an iteration that starts with these values may be followed by another."""
-        reached = [cycle.header]
-        for block in reached:
-            successors = [s for s in block.successors if cycle.holds(s)]
-            if block.ending == "branch" and block.loop is cycle:
-                condition = self.resolve(self.trace.conditions[block])
-                outcome = self.values.substitute(condition, dict(known), cycle.bit)
-                if not outcome.terms:
-                    successors = [
-                        s for s in successors if s is block.successors[not outcome.constant]
-                    ]
-            reached += [successor for successor in successors if successor not in reached]
-        return cycle.latch in reached
 
     def _choices(self, value: Node) -> set[Node]:
         """The values that a merge, or a merge of merges, can have."""

@@ -5,13 +5,14 @@ small callees without loops, and the standard library's accessors and simple alg
 callee with a loop stays a call, as a kernel in its own right, unless the loop is short and fixed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from lsp_server.binary.image import Symbol
 from lsp_server.binary.names import is_outlined, is_standard_library, parent_symbol, source_names
+from lsp_server.binary.program import Inline
 from lsp_server.normalize.flow.blocks import Block, RawBlock, Routine
 from lsp_server.normalize.flow.routines import Routines, TooLargeError
-from lsp_server.normalize.library import is_algorithm, known_callee
+from lsp_server.normalize.library import is_algorithm, is_plain, known_callee
 from lsp_server.normalize.lift.instruction import Instruction, Template
 
 MAX_INSTRUCTIONS = 60_000
@@ -19,15 +20,27 @@ _MAX_HELPER = 450
 _MAX_OPTIMISED_HELPER = 200  # about the same source
 _MAX_ACCESSOR = 400
 _MAX_DEPTH = 12
+_OWN_SHARE = 0.95
 _MAX_HELPER_GROWTH = 12_000
 _PIECE_BYTES = 256 << 10
 
 
 class Inliner:
     def __init__(
-        self, routines: Routines, flatten: Callable[[Routine], Routine | None], *, optimised: bool
+        self,
+        routines: Routines,
+        flatten: Callable[[Routine], Routine | None],
+        inlines: Mapping[int, tuple[Inline, ...]],
+        *,
+        optimised: bool,
     ) -> None:
-        """`flatten` unrolls a routine's loops, if they are all short."""
+        """`flatten` unrolls a routine's loops, if they are all short.
+
+        `inlines` has what the compiler put into each function, by its address.
+        """
+        self.borrowed: dict[int, tuple[Inline, ...]] = {}
+        """Those of the callees that were spliced."""
+        self._inlines = inlines
         self.routines = routines
         self._flatten = flatten
         self._optimised = optimised
@@ -90,6 +103,8 @@ class Inliner:
             [(at, leave)], "next", block.successors, anchor=block.anchor, leaves_frame=True
         )
         own = self._is_piece(callee.symbol, stack[0])
+        if not own and callee.symbol.address in self._inlines:
+            self.borrowed[callee.symbol.address] = self._inlines[callee.symbol.address]
         anchor = block.anchor if own or block.anchor is not None else at
         block.code = [*block.code, (at, Instruction(0, "enter", tuple(writes)))]
         block.ending, block.callee, block.enters = "next", None, callee.symbol.name
@@ -133,12 +148,28 @@ class Inliner:
         callee = self.routines.small(address)
         if callee is None or (not standard and self._moves_blocks(callee)):
             return None
+        if not standard and (size := self._size_without_kernels(callee)) is not None:
+            return callee if size <= self._max_helper and not _is_recursive(callee) else None
         if callee.has_loop:
             return None if standard or callee.size > _MAX_HELPER else self._flatten(callee)
         if standard:
             return callee if (self._accessor_size(callee) or 1e9) <= _MAX_ACCESSOR else None
-        recursive = any(call.callee == address for call in callee.calls)
-        return callee if self._helper_size(callee) <= self._max_helper and not recursive else None
+        is_small = self._helper_size(callee) <= self._max_helper
+        return callee if is_small and not _is_recursive(callee) else None
+
+    def _size_without_kernels(self, routine: Routine) -> int | None:
+        """If it has loops, but only those of callees that the compiler inlined."""
+        inlines = self._inlines.get(routine.symbol.address, ()) if routine.has_loop else ()
+        callees = [x for x in inlines if not is_plain(x.qualified_name)]
+        kernels: set[int] = set()
+        for loop in routine.loops if callees else ():
+            owners = [n for n, x in enumerate(callees) if _holds(x, loop, routine)]
+            if not owners:
+                return None
+            kernels.update(owners)
+        addresses = [address for block in routine.blocks.values() for address, _ in block.code]
+        own = [at for at in addresses if not any(callees[n].covers(at) for n in kernels)]
+        return len(own) if kernels else None
 
     def _helper_size(self, routine: Routine) -> int:
         """With its own helpers, which the optimiser would have put into it."""
@@ -152,9 +183,14 @@ class Inliner:
         )
 
     def _moves_blocks(self, routine: Routine) -> bool:
-        """A call to memset or memcpy is a loop, and may have been written as one."""
+        """A call to memset, memcpy or `std::fill` is a loop, and may have been written as one."""
         names = (self.routines.image.callee(call.callee or 0) or "" for call in routine.calls)
-        return any(known.effect == "copy" for known in map(known_callee, names) if known)
+        return any(
+            is_algorithm(source_names(name)[1])
+            if is_standard_library(name)
+            else (known := known_callee(name)) and known.effect == "copy"
+            for name in names
+        )
 
     def _accessor_size(self, routine: Routine) -> int | None:
         """Its size with its callees, if none of them loops or calls more than pure functions."""
@@ -170,6 +206,16 @@ class Inliner:
                     total = None if size is None else total + size
             self._plain_size[address] = total
         return self._plain_size[address]
+
+
+def _is_recursive(routine: Routine) -> bool:
+    return any(call.callee == routine.symbol.address for call in routine.calls)
+
+
+def _holds(inline: Inline, starts: set[int], routine: Routine) -> bool:
+    """Whether these blocks are its code. The scheduler may move in a little of its caller's."""
+    addresses = [address for start in starts for address, _ in routine.blocks[start].code]
+    return sum(map(inline.covers, addresses)) >= _OWN_SHARE * len(addresses)
 
 
 def _has_lambda_of(symbol: str, function: str) -> bool:

@@ -71,7 +71,7 @@ class TripCounter:
         usable = [
             b
             for b, last in tests.items()
-            if last and (b.dominates(cycle.latch) or copies[last] > 1)
+            if last and (b.dominates(cycle.latch) or copies[last] > 1 or count.exits == [b])
         ]
         if not usable:
             self._count_compound(cycle, count)
@@ -91,6 +91,12 @@ class TripCounter:
             count.last_share = done / len(working) if done else 1
         test = self.resolve(self.trace.conditions[count.tests[0]])
         count.exact = test.op == "compare" and test.data[0] in (EQUAL, LESS | GREATER)
+
+    def bound(self, cycle: Cycle, count: Count, last: int | None) -> None:
+        """Notes that it ends by this iteration, though no one test says so."""
+        if last is not None:
+            count.last = self.values.integer(last)
+            count.trips = self._trips(cycle, count.exits[:1], count.last)
 
     def _count_compound(self, cycle: Cycle, count: Count) -> None:
         """In `i < n && more`, one part bounds the loop, and the whole is an early exit."""

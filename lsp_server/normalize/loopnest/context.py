@@ -1,8 +1,9 @@
 """What the passes need to know of a function besides its statements."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
-from lsp_server.binary.program import Variable
+from lsp_server.binary.program import Position, Variable
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.values import Node, atoms
 from lsp_server.normalize.loopnest.places import Places
@@ -28,6 +29,7 @@ class Context:
         self.lines = places.lines
         self.position = places.position
         self.origin = places.origin
+        self.marks = places.marks
         self.values = values
         self.optimised = optimised
         self.doubtful: set[Base] = set()
@@ -36,6 +38,8 @@ class Context:
         """What values would be if no callee changed them."""
         self.dropped: set[Node] = set()
         """The indices of the loops that were dropped as copies."""
+        self.unrolled: Collection[Position | None] = ()
+        """Where the inlined kernels are declared that may have lost their loops to unrolling."""
         self._shapes: dict[Node, int] = {}
         self._bases: dict[Node, Base] = {}
 

@@ -9,7 +9,7 @@ from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
-from lsp_server.normalize.loopnest.extents import lies_within, lines_of
+from lsp_server.normalize.loopnest.extents import are_apart, lies_within, lines_of
 from lsp_server.normalize.loopnest.fields import is_new_field, restore_fields
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.lengths import restore_length
@@ -118,11 +118,11 @@ class _Merger:
         """The best copy is the whole, scalar and general one."""
         nested = loops_in([loop])
         addresses = {s.address for s in each(loop.body) if isinstance(s, Store | Read)}
-        addresses.update(
-            node.args[0]
-            for node in walk(c.next for inner in nested for c in inner.carried)
-            if node.op == "load"
-        )
+        results = [c.next for inner in nested for c in inner.carried]
+        # A loop that was rolled up has no reads on record.
+        vectors = [s for inner in nested if inner.factor > 1 for s in each(inner.body)]
+        results += [s.value for s in vectors if isinstance(s, Store)]
+        addresses.update(node.args[0] for node in walk(results) if node.op == "load")
         strides = {
             (inner, self.context.base(address), self.values.split(address, inner.index)[0])
             for address in addresses
@@ -158,7 +158,7 @@ class _Merger:
                     owners.setdefault(key, []).append(loop)
             else:
                 groups[owner].append(loop)
-                self._absorb(owner, loop, owners)
+                self._absorb(owner, loop, owners, {})
         vectors = [x for x in kept if any(y.factor > 1 for y in loops_in(groups[x]))]
         for statement in each(body, into_loops=False):
             if isinstance(statement, Store | Read | Call) and (key := self._key(statement)):
@@ -226,6 +226,8 @@ class _Merger:
         fortran = self.context.function.language == "fortran"
         for owner in owners.get(self._key(loop), []) + alike:
             same = [x for x in loops_in([owner]) if self._key(x) == self._key(loop)]
+            if same and not fortran and all(self._differ(loop, twin) for twin in same):
+                continue
             if same and not fortran and not (arrays and self._arrays(owner)):
                 return owner
             if same and self._spans_lines(loop) and self._spans_lines(same[0]):
@@ -242,6 +244,15 @@ class _Merger:
                 if reduces and not self._reduce_apart(loop, twin):
                     return owner
         return None
+
+    def _differ(self, loop: Loop, other: Loop) -> bool:
+        """All of a macro has one position, also a call to memset beside a loop."""
+        shapes = [
+            {self.context.shape(s.value) for s in each(x.body) if isinstance(s, Store)}
+            for x in (loop, other)
+        ]
+        is_move = loop.library and not other.library and shapes[0].isdisjoint(shapes[1])
+        return is_move or are_apart(loop, other, self.context)
 
     def _reduce_apart(self, loop: Loop, other: Loop) -> bool:
         """Two reductions of one statement differ in array or operator, or one needs the other."""
@@ -297,8 +308,13 @@ class _Merger:
             if c.next.op != "sum"
         }
 
-    def _absorb(self, owner: Loop, copy: Loop, owners: dict[Hashable, list[Loop]]) -> None:
-        """Unswitching leaves each copy with a different part of the body."""
+    def _absorb(
+        self, owner: Loop, copy: Loop, owners: dict[Hashable, list[Loop]], outer: dict[Node, Node]
+    ) -> None:
+        """Unswitching and distribution leave each copy with a different part of the body.
+
+        `outer` has the indices of the owner's loops, by those of the copies around this one.
+        """
         twin = next((x for x in loops_in([owner]) if self._key(x) == self._key(copy)), owner)
         twin.recurs |= copy.recurs
         here, there = (self.context.position(loop.site) for loop in (twin, copy))
@@ -328,11 +344,18 @@ class _Merger:
             if not (isinstance(statement, Loop) and set() < self._work(statement) <= known)
             if copy.factor == 1 or self._is_new_work(statement, copy, owner)
         ]
-        table = {copy.index: twin.index, **self.renamed}
+        indices = outer | {copy.index: twin.index}
+        if self._key(twin) == self._key(copy):
+            alike = {self._key(inner) for inner in loops_in(twin.body, into_loops=False)}
+            for inner in loops_in(copy.body, into_loops=False):
+                if inner not in extra and self._key(inner) in alike and not inner.library:
+                    inner.conditional = copy.conditional
+                    self._absorb(owner, inner, owners, indices)
+        table = indices | self.renamed
         rewrite(extra, lambda value: self.values.substitute(value, table))
         twin.body += extra
         for store in (s for s in extra if isinstance(s, Store) and not copy.library):
-            store.conditional = True
+            store.conditional |= copy.conditional or not outer
         for statement in each(extra):
             owners.setdefault(self._key(statement), []).append(owner)
 

@@ -101,10 +101,10 @@ def _step(
     values = context.values
     found = paths(carried.next, loop, merges, values)
     twins = {c.variable for c in loop.carried if c.initial is carried.initial}
-    steps, wraps = set(), sum(not path.terms for path in found) == 1 and len(found) == 2
+    steps = set()
     for path in found:
         moving = [atom for atom in atoms(path) if atom.loops & loop.bit]
-        if not moving and (path.op not in ("load", "changed") if context.optimised else wraps):
+        if not moving:
             continue  # it wraps round, or the optimiser knew its value on this path
         if len(moving) != 1 or moving[0] not in twins:
             return None

@@ -83,6 +83,9 @@ class _Epilogue:
         for carried, (start, following) in updates.items():
             carried.next = self.values.substitute(following, table | {start: carried.variable})
         loop = self.loop
+        head, own_line = (self.context.position(s.site) for s in (test, loop))
+        if head and own_line and head.file == own_line.file and head.line < own_line.line:
+            loop.site = test.site
         loop.body = duplicate(iteration)
         for store in (s for s in loop.body if isinstance(s, Store)):
             store.conditional = False

@@ -6,6 +6,7 @@ is a part or a copy of that one.
 
 from functools import partial
 
+from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
@@ -47,6 +48,24 @@ def lies_within(loop: Loop, other: Loop, context: Context) -> bool:
     if here is None or there is None or here.file != there.file:
         return False
     return here.line in lines_of(other, context)
+
+
+def are_apart(loop: Loop, other: Loop, context: Context) -> bool:
+    """Whether two loops at one position are different ones of a C macro."""
+    if context.function.language == "fortran":
+        return False
+    first, second = (_branches(x, context) for x in (loop, other))
+    return bool(first and second) and first.isdisjoint(second)
+
+
+def _branches(loop: Loop, context: Context) -> set[int]:
+    """Its discriminators. None if it has several positions, and so is no macro's."""
+    cycle, lines = loop.index.data, context.lines
+    blocks = [b for b in cycle.blocks if b.loop is cycle] if isinstance(cycle, Cycle) else []
+    addresses = [address for block in blocks for address, _ in block.code]
+    if lines_of(loop, context):
+        return set()
+    return {lines.branches[address] for address in addresses if address in lines.branches}
 
 
 def correct_sites(body: list[Statement], context: Context) -> None:
@@ -134,6 +153,8 @@ def _without_repeat(loop: Statement, context: Context) -> list[Statement] | None
     children = loops_in(loop.body, into_loops=False)
     inner = next((x for x in children if context.origin(x.site) == origin), None)
     if inner is None or loop.counted or (inner.counted and not inner.early_exit):
+        return None
+    if are_apart(loop, inner, context):
         return None
     if inner.counted and inner.trips and not loop.counted and _carries_on(loop, inner):
         known = {context.origin(s.site) for s in each([inner])}

@@ -4,8 +4,8 @@ In `if (x < low) low = x; else if (x > high) high = x;` each seems to depend on 
 C and the model's facts rest on this. A verdict may only take it as an assumption.
 """
 
-from lsp_server.normalize.flow.algebra import widened
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.algebra import is_condition, widened
+from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.lift.instruction import GREATER, LESS
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.guesses import replace_variables
@@ -35,6 +35,7 @@ def mark_extremes(body: list[Statement], context: Context) -> bool:
         found = {c: operator for c in loop.carried if (operator := _operator(c, merges, context))}
         # To note where an extreme was found is no use of it.
         merges |= {c.next.args[0]: [loop.index] for c in found if c.next.op == "select"}
+        merges |= {test: [loop.index] for test in _contests(list(found), merges)}
         used = _used(loop, [c for c in loop.carried if c not in found], merges) if found else set()
         for carried, operator in found.items():
             if carried.variable not in used:
@@ -58,13 +59,47 @@ def drop_shadows(body: list[Statement], context: Context) -> bool:
     return bool(table)
 
 
+def _contested(carried: Carried, merges: dict[Node, list[Node]]) -> str | None:
+    """It only ever takes a value that it was compared with, in however many steps."""
+    variable, web = carried.variable, [carried.next]
+    for node in web:
+        is_extreme = family(node) in ("min", "max") and variable in below([node], merges)
+        arms = (
+            node.args if is_extreme else merges.get(node) or node.args[1:] * (node.op == "select")
+        )
+        web += [arm for arm in dict.fromkeys(arms) if arm not in web]
+    held = {node for node in web if variable in below([node], merges)}
+    if any(x.op not in ("select", "join", "phi") and family(x) not in ("min", "max") for x in held):
+        return None
+    selects = [node for node in web if node.op == "select"]
+    tests = [x for x in walk([s.args[0] for s in selects], is_condition) if x.op == "compare"]
+    extremes = [node for node in held if family(node)]
+    pairs = [x.args for x in (*extremes, *tests) if not held.isdisjoint(x.args)]
+    rivals = {y for pair in pairs for x in pair if x not in held for y in choices(x, merges)}
+    taken = {x for x in web if x not in held and x.op != "select" and x not in merges}
+    operators = {family(node) for node in extremes}
+    operators = operators or {_direction(node, variable, merges) for node in selects} - {None}
+    return operators.pop() if len(operators) == 1 and taken <= rivals else None
+
+
+def _direction(choice: Node, variable: Node, merges: dict[Node, list[Node]]) -> str | None:
+    """Of `v < x ? x : ...`, where the other arm may keep `v`."""
+    test, *arms = choice.args
+    order = test.data[0] & (LESS | GREATER) if test.op == "compare" else 0
+    if order not in (LESS, GREATER) or variable not in test.args:
+        return None
+    keeps = [variable in choices(arm, merges) for arm in arms]
+    if keeps[0] == keeps[1]:
+        return None
+    is_lower = (test.args[0] is variable) == (order == LESS)
+    return "min" if is_lower == keeps[0] else "max"
+
+
 def _operator(carried: Carried, merges: dict[Node, list[Node]], context: Context) -> str | None:
     variable = carried.variable
+    if operator := _contested(carried, merges):
+        return operator
     arms = set(choices(carried.next, merges)) - {variable}
-    extremes = {arm for arm in arms if family(arm) in ("min", "max") and variable in arm.args}
-    operators = {family(arm) for arm in extremes}
-    if len(operators) == 1 and arms - extremes <= {x for arm in extremes for x in arm.args}:
-        return operators.pop()
     if carried.next.op != "select" or len(arms) != 1 or carried.next.args[0].op != "compare":
         return None
     test, taken, other = carried.next.args
@@ -81,6 +116,11 @@ def _operator(carried: Carried, merges: dict[Node, list[Node]], context: Context
     if order not in (LESS, GREATER):
         return None
     return "min" if (widened(taken) is widened(compared[0])) == (order == LESS) else "max"
+
+
+def _contests(extremes: list[Carried], merges: dict[Node, list[Node]]) -> list[Node]:
+    """The comparisons from which their next values are chosen."""
+    return [x for x in below([c.next for c in extremes], merges) if x.op == "compare"]
 
 
 def _used(loop: Loop, others: list[Carried], merges: dict[Node, list[Node]]) -> set[Node]:

@@ -127,9 +127,9 @@ def restore_recursion(body: list[Statement], context: Context) -> bool:
     """A loop that is the whole of a recursive function stands for its last call to itself."""
     loops = loops_in(body, into_loops=False)
     outside = [s for s in each(body, into_loops=False) if isinstance(s, Store | Call) and shows(s)]
-    if len(loops) != 1 or loops[0].counted:
+    if not loops:
         return False
-    (loop,), own = loops, {parent_symbol(symbol) for symbol in context.function.symbols}
+    loop, own = loops[0], {parent_symbol(symbol) for symbol in context.function.symbols}
     inside = each(loop.body, into_loops=False)
     calls = [s for s in inside if isinstance(s, Call) and parent_symbol(s.symbol or "") in own]
     before = outside and each(body).index(outside[0]) < each(body).index(loop)

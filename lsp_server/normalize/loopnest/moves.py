@@ -125,7 +125,7 @@ class _Mover:
         for statement in each(body) if owners else ():
             if isinstance(statement, Call) and statement.symbol == "malloc":
                 fresh.update(statement.results)
-            elif isinstance(statement, Call):
+            elif isinstance(statement, Call) and statement.symbol != "free":
                 fresh.difference_update(operands(statement))
             elif isinstance(statement, Store) and fresh:
                 root = self.context.base(statement.address).root

@@ -60,7 +60,7 @@ def _lift(sums: list[Carried], operator: str, child: Loop, loop: Loop, context: 
         return False
     if any(c.variable in used for c in totals):
         return False
-    if not totals and not (child.factor > 1 or child.merged):
+    if not totals and not (loop.accumulates and (child.factor > 1 or child.merged)):
         return False
     values = context.values
     final = child.final(inner.variable, values)

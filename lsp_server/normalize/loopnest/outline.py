@@ -10,7 +10,7 @@ from lsp_server.binary.program import Function, Inline, is_system_file
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.values import Node, atoms, walk
-from lsp_server.normalize.library import is_accessor, is_algorithm, standard_callee
+from lsp_server.normalize.library import is_plain, standard_callee
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.reductions import family
@@ -26,7 +26,9 @@ from lsp_server.normalize.loopnest.statements import (
     Store,
     Switch,
     bodies,
+    duplicate,
     each,
+    is_block_move,
     loops_in,
     operands,
     rewrite,
@@ -40,18 +42,29 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
         return []
     for loop in reversed(loops_in(body)):
         _find_owner(loop, function)
+        loop.site = _own_statement(loop, context) or loop.site
     marks = [s for s in each(body) if isinstance(s, Loop) or (isinstance(s, Call) and _shows(s))]
     kernels = []
     pending = list(function.inlines)
     while pending:
         inline = pending.pop()
-        inside = [statement for statement in marks if _covers(inline, statement.site)]
+        inside: list[Statement] = [
+            statement for statement in marks if _covers(inline, statement.site)
+        ]
+        if not inside and _is_standard(inline) and _changes_container(inline):
+            inside = [s for s in each(body) if isinstance(s, Store) and _covers(inline, s.site)]
+        if inline.declared in context.unrolled and not any(isinstance(s, Loop) for s in inside):
+            stand_in = Call(Site(0), None, None, [])
+            kernels.append((inline, _take(duplicate(body), inline, stand_in, [])))
         if not inside:
+            pending += inline.children if context.unrolled else ()
             continue
         standard = _is_standard(inline)
-        if standard and _is_plain(inline.qualified_name):
+        if standard and is_plain(inline.qualified_name):
             continue
-        if _is_lambda_of(inline, function) or not (standard or _has_own_loop(inline, inside)):
+        recursive = function.is_copied_as(inline)
+        is_call = standard or recursive or _has_own_loop(inline, inside)
+        if _is_lambda_of(inline, function) or not is_call:
             pending += inline.children
             continue
         known = standard_callee(inline.qualified_name) if standard else None
@@ -59,10 +72,22 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
         taken = _take(body, inline, call, [call])
         call.arguments += _variables_read(taken)
         _hide_results(body, taken, inline, context)
-        if not standard:
+        if standard:
+            _hide_state(body, taken, context)
+        else:
             _hide_places(body, taken, context)
-            kernels.append((inline, taken))
+            kernels += [] if recursive else [(inline, taken)]
     return kernels
+
+
+def _own_statement(loop: Loop, context: Context) -> Site | None:
+    """The function's first that starts in it, if its test is an inlined callee's."""
+    cycle, inlines = loop.index.data, context.function.inlines
+    if not (isinstance(cycle, Cycle) and any(_covers(inline, loop.site) for inline in inlines)):
+        return None
+    marks = [mark for block in cycle.blocks for mark in context.marks(block)]
+    first = min((position for unsure, position in marks if not unsure), default=None)
+    return first and loop.site._replace(statement=first)
 
 
 def _find_owner(loop: Loop, function: Function) -> None:
@@ -132,6 +157,16 @@ def _hide_results(
         rewrite(body, visit)
 
 
+def _hide_state(body: list[Statement], taken: list[Statement], context: Context) -> None:
+    """What a container's own code read is only a result to its caller."""
+    values = context.values
+    reads = {s for s in each(taken) if isinstance(s, Read) and s.address.loops}
+    shared = {s.address for s in each(body) if isinstance(s, Read)} if reads else set()
+    loads = [values.load(s.address, s.size) for s in reads if s.address not in shared]
+    if table := {load: values.node("result", (), load.id, load.loops) for load in loads}:
+        rewrite(body, lambda value: values.substitute(value, table))
+
+
 def _variables_read(taken: list[Statement]) -> list[Node]:
     """Those that a loop of the caller carries."""
     own = {c.variable for loop in loops_in(taken) for c in loop.carried}
@@ -166,6 +201,8 @@ def _shows(call: Call) -> bool:
 
 
 def _covers(inline: Inline, site: Site) -> bool:
+    if site.statement:
+        return False
     return inline.covers(site.address) or (site.anchor is not None and inline.covers(site.anchor))
 
 
@@ -173,9 +210,10 @@ def _is_standard(inline: Inline) -> bool:
     return inline.declared is not None and "/include/c++/" in inline.declared.file
 
 
-def _is_plain(qualified_name: str) -> bool:
-    """A loop in it is its caller's."""
-    return is_algorithm(qualified_name) or is_accessor(qualified_name)
+def _changes_container(inline: Inline) -> bool:
+    """Whether unoptimised code has a call for it, however little is left of it here."""
+    name = inline.qualified_name
+    return name.endswith(("::resize", "::basic_string")) and not is_plain(name)
 
 
 def _is_lambda_of(inline: Inline, function: Function) -> bool:
@@ -185,14 +223,14 @@ def _is_lambda_of(inline: Inline, function: Function) -> bool:
     return any(_is_lambda_of(child, function) for child in inline.children)
 
 
-def _has_own_loop(inline: Inline, inside: list[Loop | Call]) -> bool:
+def _has_own_loop(inline: Inline, inside: list[Statement]) -> bool:
     if inline.declared and is_system_file(inline.declared.file):
         return False
-    callees = [c for c in inline.children if not _is_plain(c.qualified_name)]
+    callees = [c for c in inline.children if not is_plain(c.qualified_name)]
     return any(
         not any(_covers(c, statement.site) for c in callees)
         for statement in inside
-        if isinstance(statement, Loop) or (statement.known and statement.known.effect == "copy")
+        if isinstance(statement, Loop) or is_block_move(statement)
     )
 
 
@@ -209,10 +247,12 @@ def _take(
                 taken += _take(inner, inline, call, own)
             kept.append(statement)
             continue
-        if isinstance(statement, Read) and _is_standard(inline):  # of the call's argument
-            kept += [statement] if statement.address.loops and is_element(statement) else []
         marks = each([statement], into_loops=False)
-        if any(isinstance(s, Loop | Call) and _covers(inline, s.site) for s in marks):
+        prints = call.known is not None and call.known.effect == "io"
+        if prints and isinstance(statement, Read) and is_element(statement):  # of an argument
+            kept.append(statement)
+        kinds = (Loop, Call, Store) if _is_standard(inline) else (Loop, Call)
+        if any(isinstance(s, kinds) and _covers(inline, s.site) for s in marks):
             kept += unplaced
             unplaced.clear()
         if isinstance(statement, If | Switch):

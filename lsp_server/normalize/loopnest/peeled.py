@@ -11,6 +11,7 @@ from lsp_server.normalize.flow.trips import MAX_TRIPS
 from lsp_server.normalize.flow.values import Node, Terms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.extents import lines_of
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
     Assign,
@@ -109,7 +110,9 @@ def _roll(level: list[Statement], first: If, second: If, context: Context) -> bo
     sums = _sums(
         level, [values.load(a, s.size) for s in events if (a := s.address) in table], context
     )
-    if not table or not (sums or any(isinstance(s, Store | Break) for s in each(iteration))):
+    stored = set(walk(s.value for s in events if isinstance(s, Store) and s.address in table))
+    sums = [(before, after) for before, after in sums if after not in stored]
+    if not table or not (sums or any(isinstance(s, Store | Break | Call) for s in each(iteration))):
         return False
     carried = []
     for before, after in sums:
@@ -181,10 +184,9 @@ def _sums(level: list[Statement], loads: list[Node], context: Context) -> list[t
         if family(node) and node.op != "sum" and len(node.args) == 2:
             origin = context.origin(Site(node.address))
             for before, term in (node.args, node.args[::-1]):
-                earlier = [before, *(merges.get(before) or before.args)][: 1 + 2 * _chooses(before)]
                 repeats = any(
                     family(x) == family(node) and context.origin(Site(x.address)) == origin
-                    for x in earlier
+                    for x in choices(before, merges)
                 )
                 if repeats and _reads(term, loads) and not _reads(before, loads):
                     found[before] = node

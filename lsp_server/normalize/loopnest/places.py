@@ -1,6 +1,9 @@
 """Where in the source a statement is."""
 
-from lsp_server.binary.program import Function, LineTable, Position
+from functools import cached_property
+
+from lsp_server.binary.program import Function, LineTable, Position, Span
+from lsp_server.normalize.flow.blocks import Block
 from lsp_server.normalize.loopnest.statements import Site
 
 
@@ -12,6 +15,8 @@ class Places:
 
     def position(self, site: Site) -> Position | None:
         """Where a statement is in the function's own text: inlined code is at its call."""
+        if site.statement:
+            return site.statement
         if site not in self._positions:
             self._positions[site] = self._lifted(site.address)
             source, exact = self.function.source, self.lines.at(site.address)
@@ -30,7 +35,28 @@ class Places:
             inlines = inline.children
         return position
 
+    def marks(self, block: Block) -> list[tuple[bool, Position]]:
+        """The function's own statements that start in a block, and whether they may be another's."""
+        source = self._text if block.anchor is None else None
+        return [
+            (not number and len(block.predecessors) > 1, position)
+            for number, (address, _) in enumerate(block.code if source else ())
+            for position in self.lines.starts.get(address, ())
+            if source and source.holds(position)
+        ]
+
+    @cached_property
+    def _text(self) -> Span | None:
+        """The lines of its body, unless a recursive call has them too."""
+        source, inlines = self.function.source, self.function.all_inlines()
+        if source is None or any(map(self.function.is_copied_as, inlines)):
+            return None
+        # Its last line is a guess, and may lie in a callee that is declared further on.
+        declared = [x.declared for x in inlines if x.declared and x.name != "operator()"]
+        later = [x.line - 1 for x in declared if x.file == source.file and x.line > source.line]
+        return Span(source.file, source.line + 1, min([source.end_line, *later]))
+
     def origin(self, site: Site) -> tuple[Position, Position | None] | None:
         """The same for all the compiler's copies of one statement."""
-        exact = self.lines.at(site.address)
+        exact = site.statement or self.lines.at(site.address)
         return exact and (exact, self.position(site))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from lsp_server.normalize.facts import Role
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.carried import is_repeatable
 from lsp_server.normalize.loopnest.merges import below, choices
 from lsp_server.normalize.loopnest.prune import shows
@@ -126,11 +126,22 @@ def mark_steppers(body: list[Statement], *, optimised: bool) -> bool:
         c
         for loop in loops_in(body)
         for c in loop.carried
-        if _is_geometric(c, loop) or (optimised and _is_for_callee(c, loop))
+        if _is_geometric(c, loop) or _only_steps(c, loop) or (optimised and _is_for_callee(c, loop))
     ]
     for carried in found:
         carried.stepper = True
     return bool(found)
+
+
+def _only_steps(carried: Carried, loop: Loop) -> bool:
+    """Whether it and its inner loops add only what is the same in every iteration."""
+    if not any(node.op == "after" or node.op == "select" for node in walk([carried.next])):
+        return False
+    varying = sum(inner.bit for inner in loops_in([loop]))
+    sources = definitions(loop.body)
+    parts = [node for node in below([carried.next], sources) if node.loops & varying]
+    steps = ("fadd", "fsub", "sum", "select", "after")
+    return all(x.op in steps or x in sources or x is carried.variable for x in parts)
 
 
 def _is_for_callee(carried: Carried, loop: Loop) -> bool:
@@ -142,7 +153,10 @@ def _is_for_callee(carried: Carried, loop: Loop) -> bool:
 
 def _hides_arguments(loop: Loop) -> bool:
     """In optimised code, one that is already in its register leaves no trace at the call."""
-    return any(isinstance(s, Call) and not s.known for s in each(loop.body))
+    return any(
+        isinstance(s, Call) and not (s.known and s.known.integers is not None)
+        for s in each(loop.body)
+    )
 
 
 def _is_geometric(carried: Carried, loop: Loop) -> bool:

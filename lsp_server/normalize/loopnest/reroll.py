@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 from lsp_server.normalize.flow.values import Node, walk
-from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.records import split_records
 from lsp_server.normalize.loopnest.rescaling import (
     MAX_FACTOR,
@@ -56,11 +56,41 @@ def drop_remainders(body: list[Statement], context: Context) -> bool:
         loops.sort(key=lambda loop: (context.position(loop.site) or (0, 0))[1])
         for pair in pairwise(loops):
             for main, loop in (pair, pair[::-1]):
-                if main.factor > 1 and _is_remainder(loop) and main not in dropped:
-                    was_peeled = isinstance(loop.index.data, int) and loop.merged
-                    dropped |= {loop} if was_peeled or work(loop) == work(main) else set()
+                if not _is_remainder(loop) or main in dropped:
+                    continue
+                was_peeled = isinstance(loop.index.data, int) and loop.merged
+                is_alike = main.factor > 1 and (was_peeled or work(loop) == work(main))
+                if is_alike or _finishes(loop, main, context):
+                    dropped.add(loop)
     replace(body, lambda statement: [] if statement in dropped else None)
     return bool(dropped)
+
+
+def _finishes(loop: Loop, main: Loop, context: Context) -> bool:
+    """Whether it takes single steps through the arrays that `main` takes several at once of."""
+    if loops_in(main.body) or loop.trips is None or not _is_modulus(loop.trips):
+        return False
+    short, long = (_steps(x, context) for x in (loop, main))
+    ratios = {
+        context.values.divide(long[base], step) for base, step in short.items() if base in long
+    }
+    ratio = ratios.pop() if len(ratios) == 1 and short.keys() == long.keys() else None
+    return ratio is not None and not ratio.terms and 1 < ratio.constant * main.factor <= MAX_FACTOR
+
+
+def _steps(loop: Loop, context: Context) -> dict[Base, Node]:
+    addresses = [s.address for s in each(loop.body) if isinstance(s, Store | Read)]
+    addresses += [x.args[0] for x in walk(c.next for c in loop.carried) if x.op == "load"]
+    steps = {context.base(a): context.values.split(a, loop.index)[0] for a in addresses}
+    return {base: step for base, step in steps.items() if step is not context.values.zero}
+
+
+def _is_modulus(length: Node) -> bool:
+    """Whether it is `n % 4` or `n - 4 * (n / 4)`, as against `n / 4` or `n` itself."""
+    parts = list(walk([length], lambda node: node.op in ("sum", "max", "select")))
+    masks = [x for x in parts if x.op in ("mod", "and") and not x.args[1].terms]
+    quotients = [x for x in parts if x.op in ("shr", "div")]
+    return bool(masks) or (bool(quotients) and length.op == "sum" and bool(length.terms[1:]))
 
 
 def _is_remainder(loop: Loop) -> bool:

@@ -63,6 +63,7 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
         if isinstance(s, Call) and not (s.known and s.known.effect in ("memory", "copy", "math"))
     } - {None}
     calls |= {inline.called.line for inline in context.function.inlines if inline.called}
+    calls |= _packing_lines(body, loops, context)
 
     def change(loop: Statement) -> list[Statement] | None:
         if not isinstance(loop, Loop):
@@ -86,6 +87,22 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
     if loops:
         replace(body, change)
     return bool(loops) and len(loops_in(body)) < len(loops)
+
+
+def _packing_lines(body: list[Statement], loops: list[Loop], context: Context) -> set[int | None]:
+    """Those whose loops only fill what they allocate and free, for a callee that was inlined."""
+    calls = [s for s in (each(body) if loops else ()) if isinstance(s, Call)]
+    freed = {_line(call, context) for call in calls if call.symbol == "free"}
+    made = {
+        r: _line(call, context) for call in calls if call.symbol == "malloc" for r in call.results
+    }
+    if freed.isdisjoint(made.values()):
+        return set()
+    others = {_line(loop, context) for loop in loops if loop.carried}
+    for store in (s for s in each(list(loops)) if isinstance(s, Store)):
+        if made.get(context.base(store.address).root) != _line(store, context):
+            others.add(_line(store, context))
+    return freed.intersection(made.values()) - others - {None}
 
 
 def _line(statement: Statement, context: Context) -> int | None:

@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.liveness import Use
@@ -18,6 +19,8 @@ class Site(NamedTuple):
     address: int
     anchor: int | None = None
     """For code that the normaliser inlined: the call in the function's own code."""
+    statement: Position | None = None
+    """The function's own statement that starts there, though the instruction is a callee's."""
 
 
 @dataclass(eq=False)
@@ -136,6 +139,8 @@ class Loop:
     lanes: int = 0
     leaves_values: bool = True
     """Something that it computes is read after it."""
+    accumulates: bool = True
+    """Its machine code hands a sum, a product or an extreme from one iteration to the next."""
     irreducible: bool = False
     library: bool = False
     """It stands for a call to memset or memcpy."""
@@ -199,6 +204,11 @@ def accumulates(
             parts = node.args if node.op == "after" else sources(node) or ()
             pending += [(part, computed) for part in parts]
     return False
+
+
+def is_block_move(statement: Statement) -> bool:
+    known = statement.known if isinstance(statement, Call) else None
+    return known is not None and known.effect == "copy"
 
 
 def bodies(statement: Statement) -> list[list[Statement]]:

@@ -261,6 +261,7 @@ class _Structurer:
             lane_bytes=max((i.lane_bytes for i in packed), default=0),
             lanes=max((i.lanes for i in packed), default=0),
             leaves_values=cycle.bit in self.left,
+            accumulates=any(self._accumulates(c.variable) for c in kept),
             irreducible=cycle.irreducible,
             merged=cycle.rejoined,
             hidden=[value for block in own for value in self.trace.hidden.get(block, ())],

@@ -128,7 +128,11 @@ class _Inside:
             elif isinstance(statement, Loop):
                 uses += statement.inputs
             elif isinstance(statement, Call):
-                uses += statement.arguments
+                # A number that is only saved over the call may look like an argument.
+                offsets = [value for value in statement.unshown if value.op == "sum"]
+                uses += (
+                    statement.arguments + offsets if self.context.optimised else operands(statement)
+                )
             elif isinstance(statement, Read) or self._does_work(statement, held, terms):
                 uses += operands(statement)
         for other in self.loop.carried:

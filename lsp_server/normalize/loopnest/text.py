@@ -15,6 +15,7 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     each,
+    is_block_move,
     loops_in,
     replace,
     rewrite,
@@ -36,12 +37,14 @@ def fold_strings(body: list[Statement], context: Context) -> bool:
         first = firsts.get(context.origin(statement.site))
         if isinstance(statement, Loop | If):
             own = each([statement])[1:]
-            is_text = first and all(isinstance(s, If) or _is_move(s) for s in own)
+            is_text = first and all(isinstance(s, If) or is_block_move(s) for s in own)
             return [s for s in own if isinstance(s, Call)] if is_text else None
         if first is statement:
             return [Call(statement.site, "memcpy", known_callee("memcpy"), [])]
         return (
-            [] if first and (isinstance(statement, Store | Read) or _is_move(statement)) else None
+            []
+            if first and (isinstance(statement, Store | Read) or is_block_move(statement))
+            else None
         )
 
     reads = [s for s in each(body) if isinstance(s, Read)]
@@ -74,14 +77,11 @@ def fold_streams(body: list[Statement], context: Context) -> bool:
     return bool(found)
 
 
-def _is_move(statement: Statement) -> bool:
-    known = statement.known if isinstance(statement, Call) else None
-    return known is not None and known.effect == "copy"
-
-
 def _pads(statement: Statement) -> bool:
     if isinstance(statement, Store):
         blanks = int.from_bytes(b" " * min(statement.size, 8))
         return not statement.value.terms and statement.value.constant == blanks
-    fills = statement.arguments[1:2] if isinstance(statement, Call) and _is_move(statement) else []
+    fills = (
+        statement.arguments[1:2] if isinstance(statement, Call) and is_block_move(statement) else []
+    )
     return any(not fill.terms and fill.constant == BLANK for fill in fills)
