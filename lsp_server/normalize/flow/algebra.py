@@ -33,6 +33,8 @@ class Algebra(Values):
         self.stack = self.node("stack")
         self.origin = self.node("origin")
         """Address 0 of the image: every global is an offset from it."""
+        self.escaped: set[Node] = set()
+        """In unoptimised code, the sums that were stored or passed on, and may be addresses."""
         self.statics: dict[int, bytes] = {}
         """The content of variables that are taken for constants, by address."""
         self.anchors: dict[Node, int] = {}

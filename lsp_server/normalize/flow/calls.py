@@ -56,6 +56,7 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     local = [value for value in passed if value.terms in machine.frames]
     machine.touches += [((value.terms, value.constant), "pass") for value in local]
     copies = known is not None and known.effect == "copy"
+    machine.escape([] if copies else passed)
     spilled = _spilled(machine) if values.optimised else set()
     shown = [value if copies else _referent(machine, value) for value in integers]
     shown += [value for value in floats if value not in spilled or value.op not in _ACCUMULATING]
@@ -67,6 +68,8 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
         unshown += _arguments(machine, convention.float_arguments, unread, None)
     if known and (copies or known.token == "write"):
         local = [value for value in passed[:1] if value.terms in machine.frames]
+    elif known:  # `read` may as well set a global, or what an argument points to
+        local += [x for x in passed if x not in local and x.terms and machine.cell(x) in state]
     if known and known.effect == "io" and values.fortran and passed:
         status = state.get((passed[0].terms, passed[0].constant + _IOSTAT))
         local += [status] if status and status.terms and machine.cell(status) else []

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
-from lsp_server.normalize.flow.headers import Marks, inner_latches, is_same_loop
+from lsp_server.normalize.flow.headers import Marks, is_same_loop
 
 _MAX_COPIED = 300
 _MAX_SCAN_BLOCKS = 3
@@ -37,27 +37,11 @@ def analyse(
         graph = _with_cycles(entry, exit_block, ends, rank)
         split = _split_loops(graph.cycles, line, marks)
         if not split:
-            break
+            return graph
         for cycle in split:
             assert cycle.parent is not None
             del ends[cycle.header]
             cycle.latch.successors, cycle.latch.shortcut = [cycle.parent.latch], True
-    shared = {cycle: inner_latches(cycle, marks) for cycle in graph.cycles} if marks else {}
-    for cycle, latches in shared.items():
-        if latches:
-            _separate(cycle, latches, ends)
-    return _with_cycles(entry, exit_block, ends, rank) if any(shared.values()) else graph
-
-
-def _separate(cycle: Cycle, latches: list[Block], ends: dict[Block, tuple[Block, Block]]) -> None:
-    """Leaves the header to the inner loop that these blocks end, and gives the outer one another."""
-    header = cycle.header
-    preheader, latch = (Block(successors=[header], anchor=header.anchor) for _ in range(2))
-    outer = Block(successors=[preheader], anchor=header.anchor)
-    cycle.preheader.successors, cycle.latch.successors = [outer], [outer]
-    for block in latches:
-        block.successors = [latch if s is cycle.latch else s for s in block.successors]
-    ends[outer], ends[header] = ends[header], (preheader, latch)
 
 
 def _separate_scan(header: Block, sources: list[Block], spans: dict[Block, list[int]]) -> bool:

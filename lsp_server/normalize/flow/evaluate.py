@@ -191,6 +191,12 @@ class Evaluator:
             self.statements.append(Read(Site(self.address, self.anchor), address, size))
         return value
 
+    def escape(self, pointers: list[Node]) -> None:
+        values = self.values
+        for value in () if values.optimised else pointers:
+            if values.stack in value.args or values.origin in value.args:
+                values.escaped.add(value)
+
     def store(self, address: Node, value: Node, size: int, *, atomic: bool = False) -> None:
         first, second = value.args if value.op == "pair" else (value, value)
         if address.op == "select" and self._points_into_frame(address):
@@ -199,6 +205,7 @@ class Evaluator:
                 self.store(arm, self.values.select(test, first, self.load(arm, size)), size)
             return
         cell = self.cell(address)
+        self.escape([first])
         if first.terms in self.frames and not self.is_private(address):
             self.touches.append(((first.terms, first.constant), "keep"))
         if cell is None:

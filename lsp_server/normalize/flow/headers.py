@@ -13,24 +13,6 @@ Marks = Callable[[Block], list[tuple[bool, Position]]]
 """A block's statements, each with whether it is where paths meet, and so may be on only one."""
 
 
-def inner_latches(cycle: Cycle, marks: Marks) -> list[Block]:
-    """Where it goes round without passing its head: a loop that starts its body does."""
-    sources = cycle.latch.predecessors
-    if not sources[1:] or cycle.irreducible:
-        return []
-    body = _sure(cycle.blocks, marks)
-    opening = {position for _, position in marks(cycle.header)}
-    if not body or (head := min(body).line) > min(opening | body).line:
-        return []
-    heads = {position for position in body if position.line == head}
-    inner = []
-    for source in sources:
-        passed = {position for block in _leading_to(source, cycle) for _, position in marks(block)}
-        if passed.isdisjoint(heads) and any(position.line > head for position in passed):
-            inner.append(source)
-    return inner if len(inner) < len(sources) else []
-
-
 def is_same_loop(cycle: Cycle, marks: Marks) -> bool:
     """Whether it is only a way round the loop that seems to hold it."""
     parent = cycle.parent
@@ -40,16 +22,14 @@ def is_same_loop(cycle: Cycle, marks: Marks) -> bool:
     whole = _sure(parent.blocks, marks)
     leaves_both = any(not parent.holds(s) for block in cycle.blocks for s in block.successors)
     own = _sure((block for block in cycle.blocks if block.loop is cycle), marks)
-    return min(whole) in own and (max(whole) in inside or leaves_both)
+    later = _all((block for block in parent.blocks if block is not parent.header), marks)
+    is_head = min(whole) in own and min(whole).line == min(later).line
+    return is_head and (max(whole) in inside or leaves_both)
+
+
+def _all(blocks: Iterable[Block], marks: Marks) -> set[Position]:
+    return {position for block in blocks for _, position in marks(block)}
 
 
 def _sure(blocks: Iterable[Block], marks: Marks) -> set[Position]:
     return {position for block in blocks for unsure, position in marks(block) if not unsure}
-
-
-def _leading_to(source: Block, cycle: Cycle) -> list[Block]:
-    blocks = [source]
-    for block in blocks:
-        if block is not cycle.header:
-            blocks += [other for other in block.predecessors if other not in blocks]
-    return blocks

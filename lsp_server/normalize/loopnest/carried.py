@@ -4,6 +4,7 @@ from functools import partial
 
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
@@ -11,6 +12,7 @@ from lsp_server.normalize.loopnest.statements import (
     If,
     Loop,
     Read,
+    Site,
     Statement,
     Store,
     accumulates,
@@ -163,6 +165,24 @@ def promote_sums(body: list[Statement], context: Context) -> bool:
 
     replace(body, change)
     return bool(promoted)
+
+
+def demote_elements(body: list[Statement], context: Context) -> bool:
+    """The optimiser may give the last bin of a histogram a path and a sum of its own."""
+    found = False
+    for loop in loops_in(body):
+        stores = [s for s in each(loop.body) if isinstance(s, Store)] if loop.carried else []
+        moving = [s for s in stores if s.address.loops & loop.bit and s.conditional]
+        for carried in list(loop.carried) if moving else ():
+            home = carried.home or (carried.initial.op == "load" and carried.initial.args[0])
+            lines = {context.origin(Site(x.address)) for x in choices(carried.next, {}) if x.args}
+            lines |= {context.origin(s.site) for s in stores if s.address is home}
+            if home and any(
+                context.base(s.address) == context.base(home) and context.origin(s.site) in lines
+                for s in moving
+            ):
+                carried.stepper = found = True
+    return found
 
 
 def _follow(body: list[Statement], home: Node, old: Node, value: Node, context: Context) -> Node:

@@ -36,7 +36,7 @@ class Places:
         return position
 
     def marks(self, block: Block) -> list[tuple[bool, Position]]:
-        """The function's own statements that start in a block, and whether they may be another's."""
+        """The function's own statements that start in a block, each with whether that is unsure."""
         source = self._text if block.anchor is None else None
         return [
             (not number and len(block.predecessors) > 1, position)

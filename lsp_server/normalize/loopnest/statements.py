@@ -113,7 +113,7 @@ class Carried:
     operator: str | None = None
     """That of a reduction which only shows once the optimiser's copies are seen through."""
     stepper: bool = False
-    """It changes by a fixed amount or factor, and is shown as no reduction."""
+    """It is shown as no reduction: it changes by a fixed amount or factor, or is one of many."""
 
 
 @dataclass(eq=False)
