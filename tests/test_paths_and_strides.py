@@ -60,7 +60,8 @@ CASES = {
     "a row's sum is no sum of the loop around it": (
         "a.f90",
         "subroutine f(m, n, x, r)\n real :: x(n, m), r(2, m)\n do k = 1, m\n do i = 1, n\n"
-        " r(1, k) = min(x(i, k), r(1, k))\n r(2, k) = max(x(i, k), r(2, k))\n end do\n end do\nend\n",
+        " r(1, k) = min(x(i, k), r(1, k))\n r(2, k) = max(x(i, k), r(2, k))\n"
+        " end do\n end do\nend\n",
         [(["unit"], [], [(["unit"], ["max", "min"], [])])],
     ),
     "a time that is stepped through a nest is no sum": (

@@ -196,9 +196,7 @@ def _without_self(inlines: Iterable[Inline], host: _Group | Inline) -> list[Inli
     result = []
     for inline in inlines:
         called = inline.called and inline.called[:2]
-        is_own = inline.name == host.name and called in (None, host.declared and host.declared[:2])
-        # Two functions with an identical part share it, under the name of the first.
-        if is_own or (inline.called and inline.called == inline.declared and inline.called.column):
+        if inline.name == host.name and called in (None, host.declared and host.declared[:2]):
             result += _without_self(inline.children, host)
         else:
             result.append(replace(inline, children=tuple(_without_self(inline.children, inline))))

@@ -14,21 +14,19 @@ Marks = Callable[[Block], list[tuple[bool, Position]]]
 
 
 def is_same_loop(cycle: Cycle, marks: Marks) -> bool:
-    """Whether it is only a way round the loop that seems to hold it."""
+    """Whether it is only a way round the loop that seems to hold it.
+
+    It must also be able to end that one: a loop into which two rows were jammed has their marks.
+    """
     parent = cycle.parent
-    inside = _sure(cycle.blocks, marks) if parent else set()
-    if parent is None or len({position.line for position in inside}) < 2:  # it may be a macro's
+    if parent is None or all(parent.holds(s) for block in cycle.blocks for s in block.successors):
         return False
-    whole = _sure(parent.blocks, marks)
-    leaves_both = any(not parent.holds(s) for block in cycle.blocks for s in block.successors)
     own = _sure((block for block in cycle.blocks if block.loop is cycle), marks)
-    later = _all((block for block in parent.blocks if block is not parent.header), marks)
-    is_head = min(whole) in own and min(whole).line == min(later).line
-    return is_head and (max(whole) in inside or leaves_both)
-
-
-def _all(blocks: Iterable[Block], marks: Marks) -> set[Position]:
-    return {position for block in blocks for _, position in marks(block)}
+    if len({position.line for position in own}) < 2:  # it may be a macro's
+        return False
+    head = min(_sure(parent.blocks, marks))
+    later = [x for block in parent.blocks if block is not parent.header for _, x in marks(block)]
+    return head in own and head.line == min(later).line
 
 
 def _sure(blocks: Iterable[Block], marks: Marks) -> set[Position]:

@@ -9,7 +9,7 @@ from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.lift.instruction import GREATER, LESS
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.guesses import replace_variables
-from lsp_server.normalize.loopnest.merges import below, choices
+from lsp_server.normalize.loopnest.merges import above, below, choices
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
@@ -62,13 +62,13 @@ def drop_shadows(body: list[Statement], context: Context) -> bool:
 def _contested(carried: Carried, merges: dict[Node, list[Node]]) -> str | None:
     """It only ever takes a value that it was compared with, in however many steps."""
     variable, web = carried.variable, [carried.next]
+    dependent = above(variable, carried.next, merges)
     for node in web:
-        is_extreme = family(node) in ("min", "max") and variable in below([node], merges)
-        arms = (
-            node.args if is_extreme else merges.get(node) or node.args[1:] * (node.op == "select")
-        )
+        arms = merges.get(node) or (node.args[1:] if node.op == "select" else ())
+        if node in dependent and family(node) in ("min", "max"):
+            arms = node.args
         web += [arm for arm in dict.fromkeys(arms) if arm not in web]
-    held = {node for node in web if variable in below([node], merges)}
+    held = dependent.intersection(web)
     if any(x.op not in ("select", "join", "phi") and family(x) not in ("min", "max") for x in held):
         return None
     selects = [node for node in web if node.op == "select"]

@@ -29,6 +29,20 @@ def below(roots: list[Node], merges: Mapping[Node, list[Node]]) -> set[Node]:
     return seen
 
 
+def above(leaf: Node, root: Node, merges: Mapping[Node, list[Node]]) -> set[Node]:
+    """Of all that `root` is made from, what is made from `leaf`."""
+    users: dict[Node, list[Node]] = {}
+    for node in below([root], merges):
+        for part in merges.get(node) or node.args:
+            users.setdefault(part, []).append(node)
+    found, pending = {leaf}, [leaf]
+    for node in pending:
+        fresh = {*users.get(node, ())} - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
 def paths(value: Node, loop: Loop, merges: Mapping[Node, list[Node]], values: Values) -> list[Node]:
     """What a sum is on each path through the loop's body. With too many, it is only itself."""
     found, pending = [], [value]

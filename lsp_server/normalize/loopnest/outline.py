@@ -41,7 +41,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
     if not function.inlines:
         return []
     for loop in reversed(loops_in(body)):
-        _find_owner(loop, function)
+        _find_owner(loop, context)
         loop.site = _own_statement(loop, context) or loop.site
     marks = [s for s in each(body) if isinstance(s, Loop) or (isinstance(s, Call) and _shows(s))]
     kernels = []
@@ -90,9 +90,9 @@ def _own_statement(loop: Loop, context: Context) -> Site | None:
     return first and loop.site._replace(statement=first)
 
 
-def _find_owner(loop: Loop, function: Function) -> None:
+def _find_owner(loop: Loop, context: Context) -> None:
     """The test of a loop around a call may be the callee's last. Its other work gives it away."""
-    inlines = function.inlines
+    inlines, source = context.function.inlines, context.function.source
     while inline := next((i for i in inlines if _covers(i, loop.site)), None):
         own = each(loop.body)
         work = [s for s in own if isinstance(s, Loop | Call) or _is_own_store(s, loop)]
@@ -101,6 +101,8 @@ def _find_owner(loop: Loop, function: Function) -> None:
         is_flat = not any(isinstance(s, Loop | Call) for s in own)
         sites += [s.site for s in own] + (_instructions(loop)[::-1] if is_flat else [])
         free = [x for x in sites if not any(_covers(i, x) for i in inlines)]
+        if source and inlines is context.function.inlines:  # and in no callee that was spliced
+            free = [x for x in free if (at := context.position(x)) and source.holds(at)]
         done = [s.site for s in work] + (_updates(loop) if is_flat else [])
         reenters = is_flat and _reenters(loop, inline)
         if free and (reenters or not all(_covers(inline, site) for site in done)):

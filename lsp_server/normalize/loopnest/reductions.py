@@ -26,6 +26,7 @@ _FAMILIES = {
     "fadd": "+", "fsub": "+", "sum": "+", "add": "+", "fmul": "*", "mul": "*", "fmax": "max",
     "max": "max", "fmin": "min", "min": "min", "and": "&", "or": "|", "xor": "^",
 }  # fmt: skip
+_STEPS = ("fadd", "fsub", "sum", "select", "after")
 
 
 def reductions(loop: Loop, *, optimised: bool) -> dict[Node, str]:
@@ -135,13 +136,13 @@ def mark_steppers(body: list[Statement], *, optimised: bool) -> bool:
 
 def _only_steps(carried: Carried, loop: Loop) -> bool:
     """Whether it and its inner loops add only what is the same in every iteration."""
-    if not any(node.op == "after" or node.op == "select" for node in walk([carried.next])):
+    own = [x for x in walk([carried.next], lambda x: x.op in _STEPS) if x.loops & loop.bit]
+    if any(node.op not in (*_STEPS, "phi", "join") for node in own):
         return False
     varying = sum(inner.bit for inner in loops_in([loop]))
     sources = definitions(loop.body)
     parts = [node for node in below([carried.next], sources) if node.loops & varying]
-    steps = ("fadd", "fsub", "sum", "select", "after")
-    return all(x.op in steps or x in sources or x is carried.variable for x in parts)
+    return all(x.op in _STEPS or x in sources or x is carried.variable for x in parts)
 
 
 def _is_for_callee(carried: Carried, loop: Loop) -> bool:
