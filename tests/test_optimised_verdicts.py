@@ -108,3 +108,12 @@ def test_a_single_precision_constant_is_printed_as_one(tmp_path):
         return s; }"""
     assert "e-315" not in (code := normalised(build(tmp_path, "a.c", text))["f"].code)
     assert "0.25" in code
+
+
+@pytest.mark.parametrize("level", ["-O0", *LEVELS])
+def test_a_bound_that_only_some_iterations_test_is_no_length(tmp_path, level):
+    text = """void f(int n, const int *restrict stop, double *restrict a) {
+        for (int i = 0;; i++) {
+            if (stop[i]) { if (i >= n) break; }
+            a[i] *= 2; } }"""
+    assert kinds(tmp_path, "a.c", text, level)["f"] == ["serial"]

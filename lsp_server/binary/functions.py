@@ -186,8 +186,8 @@ def _preference(symbol: Symbol) -> tuple[int, int]:
         return 0, symbol.size
     if ".part." in name or name.startswith(("master.", "_ZGV")):
         return 1, symbol.size
-    if name.startswith("_Z") and name.endswith("D0Ev"):  # the destructor that also frees
-        return 2, symbol.size
+    if name.endswith("D0Ev") and names.source_names(name)[0].startswith("~"):
+        return 2, symbol.size  # the destructor that also frees
     return 3 if name == names.parent_symbol(name) else 2, symbol.size
 
 

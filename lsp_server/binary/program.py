@@ -118,8 +118,9 @@ class Function:
 
     def is_copied_as(self, inline: Inline) -> bool:
         """Whether that is a recursive call."""
-        is_there = self.source and inline.declared and self.source.holds(inline.declared)
-        return bool(is_there) and inline.name == self.name
+        if self.source is None or inline.declared is None or inline.name != self.name:
+            return False
+        return inline.declared[:2] == (self.source.file, self.source.line)
 
     def all_inlines(self) -> list[Inline]:
         """Those within others too."""

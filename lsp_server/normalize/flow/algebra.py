@@ -363,10 +363,10 @@ def is_condition(value: Node) -> bool:
     return value.op in ("compare", "not", "isnan")
 
 
-def _may_be_byte(value: Node) -> bool:
+def _may_be_byte(value: Node, depth: int = 4) -> bool:
     """Whether it looks like a bool or a char."""
     if value.op == "select":
-        return all(map(_may_be_byte, value.args[1:]))
+        return depth > 0 and all(_may_be_byte(arm, depth - 1) for arm in value.args[1:])
     is_flag = is_condition(value) or (not value.terms and value.constant in (0, 1))
     return is_flag or value.op in ("result", "join")
 

@@ -47,10 +47,8 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     # The first argument may be in place already: as a result, or as the caller's own.
     first = convention.arguments[0]
     unset = {first} - written if values.optimised or first == registers[0] else set()
-    if (
-        values.optimised and block.loop and _pushes(block, convention)
-    ):  # so the registers are full, set here or not
-        written |= set(convention.arguments[1:])
+    if values.optimised and block.loop and _pushes(block, convention):
+        written |= set(convention.arguments[1:])  # they are full, whether set here or earlier
     passed = _arguments(machine, convention.arguments, written | unset, None)
     passed += _stack_arguments(machine, block, convention, written)
     local = [value for value in passed if value.terms in machine.frames]

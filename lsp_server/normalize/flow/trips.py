@@ -71,7 +71,8 @@ class TripCounter:
         usable = [
             b
             for b, last in tests.items()
-            if last and (b.dominates(cycle.latch) or copies[last] > 1 or count.exits == [b])
+            if last
+            and (b.dominates(cycle.latch) or copies[last] > 1 or self._is_only_end(b, count))
         ]
         if not usable:
             self._count_compound(cycle, count)
@@ -91,6 +92,12 @@ class TripCounter:
             count.last_share = done / len(working) if done else 1
         test = self.resolve(self.trace.conditions[count.tests[0]])
         count.exact = test.op == "compare" and test.data[0] in (EQUAL, LESS | GREATER)
+
+    def _is_only_end(self, test: Block, count: Count) -> bool:
+        """A test for equality that some paths skip: the loop would never end if the last did."""
+        condition = self.resolve(self.trace.conditions[test])
+        is_equality = condition.op == "compare" and condition.data[0] in (EQUAL, LESS | GREATER)
+        return is_equality and count.exits == [test]
 
     def bound(self, cycle: Cycle, count: Count, last: int | None) -> None:
         """Notes that it ends by this iteration, though no one test says so."""

@@ -59,7 +59,7 @@ def are_apart(loop: Loop, other: Loop, context: Context) -> bool:
 
 
 def _branches(loop: Loop, context: Context) -> set[int]:
-    """Its discriminators. None if it has several positions, and so is no macro's."""
+    """Its discriminators, unless it spans several lines and so is no macro's."""
     cycle, lines = loop.index.data, context.lines
     blocks = [b for b in cycle.blocks if b.loop is cycle] if isinstance(cycle, Cycle) else []
     addresses = [address for block in blocks for address, _ in block.code]

@@ -48,9 +48,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
     pending = list(function.inlines)
     while pending:
         inline = pending.pop()
-        inside: list[Statement] = [
-            statement for statement in marks if _covers(inline, statement.site)
-        ]
+        inside: list[Statement] = [s for s in marks if _covers(inline, s.site)]
         if not inside and _is_standard(inline) and _changes_container(inline):
             inside = [s for s in each(body) if isinstance(s, Store) and _covers(inline, s.site)]
         if inline.declared in context.unrolled and not any(isinstance(s, Loop) for s in inside):
