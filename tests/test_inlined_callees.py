@@ -2,7 +2,7 @@
 
 import pytest
 from support import build, normalised
-from test_normal_forms import LEVELS, shape
+from test_normal_forms import LEVELS, shape, shape_at
 
 UNIT = (["unit"], [], [])
 
@@ -100,9 +100,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_every_build_agrees(tmp_path, case, level):
     name, text, expected = CASES[case]
-    assert (
-        shape(normalised(build(tmp_path, name, text, f"-g {level}"))["f"].facts.loops) == expected
-    )
+    assert shape_at(tmp_path, name, text, level) == expected
 
 
 def test_a_kernel_that_only_exists_inlined_has_its_short_loop_unrolled(tmp_path):

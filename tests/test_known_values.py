@@ -2,7 +2,7 @@
 
 import pytest
 from support import build, normalised
-from test_normal_forms import LEVELS, shape
+from test_normal_forms import LEVELS, shape_at
 
 UNIT = (["unit"], [], [])
 
@@ -93,8 +93,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_every_build_agrees(tmp_path, case, level):
     name, text, expected = CASES[case]
-    found = normalised(build(tmp_path, name, text, f"-g {level}"))["f"]
-    assert sorted(shape(found.facts.loops)) == expected
+    assert sorted(shape_at(tmp_path, name, text, level)) == expected
 
 
 def test_the_loop_of_a_branch_not_chosen_keeps_its_verdict(tmp_path):

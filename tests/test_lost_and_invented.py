@@ -2,7 +2,7 @@
 
 import pytest
 from support import build, normalised
-from test_normal_forms import LEVELS, shape
+from test_normal_forms import LEVELS, in_order, shape
 
 UNIT = (["unit"], [], [])
 UNIT_SUM = (["unit"], ["+"], [])
@@ -440,13 +440,9 @@ CASES = {
 }
 
 
-def _in_order(loops):
-    return sorted((strides, sorted(sums), _in_order(inner)) for strides, sums, inner in loops)
-
-
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.parametrize("case", CASES)
 def test_every_level_gives(case, level, tmp_path):
     name, text, expected = CASES[case]
     found = normalised(build(tmp_path, name, text, f"-g {level}"))["f"]
-    assert _in_order(shape(found.facts.loops)) == _in_order(expected)
+    assert in_order(shape(found.facts.loops)) == in_order(expected)

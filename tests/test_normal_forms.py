@@ -19,6 +19,15 @@ def shape(loops):
     ]
 
 
+def in_order(loops):
+    return sorted((strides, sorted(sums), in_order(inner)) for strides, sums, inner in loops)
+
+
+def shape_at(folder, name, text, level):
+    """Of the function `f`."""
+    return shape(normalised(build(folder, name, text, f"-g {level}"))["f"].facts.loops)
+
+
 CASES = {
     "a short loop is unrolled, and its array kept in variables": (
         "a.c",

@@ -2,7 +2,7 @@
 
 import pytest
 from support import build, normalised
-from test_normal_forms import LEVELS, shape
+from test_normal_forms import LEVELS, shape, shape_at
 
 UNIT_SUM = (["unit"], ["+"], [])
 
@@ -115,9 +115,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_every_level_gives(case, level, tmp_path):
     name, text, expected = CASES[case]
-    assert (
-        shape(normalised(build(tmp_path, name, text, f"-g {level}"))["f"].facts.loops) == expected
-    )
+    assert shape_at(tmp_path, name, text, level) == expected
 
 
 def test_a_counter_survives_a_call_that_leaves_its_register_alone(tmp_path):

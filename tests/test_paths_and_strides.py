@@ -2,7 +2,7 @@
 
 import pytest
 from support import build, normalised
-from test_normal_forms import LEVELS, shape
+from test_normal_forms import LEVELS, in_order, shape, shape_at
 
 UNIT = (["unit"], [], [])
 
@@ -97,18 +97,11 @@ CASES = {
 }
 
 
-def ordered(loops):
-    return sorted(
-        (strides, sorted(operators), ordered(inner)) for strides, operators, inner in loops
-    )
-
-
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.parametrize("case", CASES)
 def test_every_build_agrees(tmp_path, case, level):
     name, text, expected = CASES[case]
-    found = normalised(build(tmp_path, name, text, f"-g {level}"))["f"]
-    assert ordered(shape(found.facts.loops)) == expected
+    assert in_order(shape_at(tmp_path, name, text, level)) == expected
 
 
 def test_two_loops_of_a_macro_are_no_copies(tmp_path):
@@ -117,7 +110,7 @@ def test_two_loops_of_a_macro_are_no_copies(tmp_path):
     void f(int n, int *at, double *x, double *y) {
         SCALE(3) }"""
     found = normalised(build(tmp_path, "a.c", text, "-g -O2"))["f"]
-    assert ordered(shape(found.compiled.loops)) == [(["indirect", "unit"], [], []), UNIT]
+    assert in_order(shape(found.compiled.loops)) == [(["indirect", "unit"], [], []), UNIT]
 
 
 def test_the_clean_up_loop_after_several_partial_sums_is_dropped(tmp_path):

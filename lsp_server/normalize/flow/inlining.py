@@ -167,9 +167,10 @@ class Inliner:
             if not owners:
                 return None
             kernels.update(owners)
+        if not kernels:
+            return None
         addresses = [address for block in routine.blocks.values() for address, _ in block.code]
-        own = [at for at in addresses if not any(callees[n].covers(at) for n in kernels)]
-        return len(own) if kernels else None
+        return sum(not any(callees[n].covers(at) for n in kernels) for at in addresses)
 
     def _helper_size(self, routine: Routine) -> int:
         """With its own helpers, which the optimiser would have put into it."""

@@ -36,7 +36,8 @@ class Statics:
 
     def _content(self, address: int) -> bytes:
         segment = self._image.segment_at(address)
-        data = segment.data[address - segment.start :][:_MAX_BYTES] if segment else b""
+        offset = address - segment.start if segment else 0
+        data = segment.data[offset : offset + _MAX_BYTES] if segment else b""
         return data.ljust(_MAX_BYTES, b"\0")
 
     @cached_property
