@@ -186,3 +186,16 @@ def test_a_damaged_object_gives_results_or_one_error(tmp_path):
         except UnreadableError:
             outcomes.add("refused")
     assert {True, "refused"} <= outcomes
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_function_declared_in_a_system_header_lies_in_its_own_file(tmp_path, level):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/api.h").write_text("\n" * 20 + "void f(int n, double *x);\n")
+    text = """#include <api.h>
+    void f(int n, double *x) { if (!x) return;
+        for (int i = 0; i < n; i++) x[i] = x[i] * x[i + 1] + x[i + 2] / x[i + 3] - x[i + 4]; }
+    void g(int n, double *x) { f(n, x); f(2 * n, x); }"""
+    found = normalised(build(tmp_path, "a.c", text, f"-g {level} -isystem include"))["f"]
+    assert (found.function.source.file, found.function.source.line) == (str(tmp_path / "a.c"), 2)
+    assert len(found.facts.loops) == 1

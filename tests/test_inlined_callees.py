@@ -124,3 +124,17 @@ def test_a_destructor_is_read_from_the_variant_that_does_not_free(tmp_path):
     result = normalised(build(tmp_path, "a.cpp", text, "-g -O2"))["~Pool"]
     assert shape(result.facts.loops) == [UNIT]
     assert "free" not in result.code
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_function_with_only_a_split_off_part_of_its_own_has_all_its_loops(tmp_path, level):
+    text = """#include <stdio.h>
+    #include <stdlib.h>
+    static void f(int n, double *x, int wrong) {
+        for (int i = 0; i < n; i++) x[i] *= 2;
+        if (!wrong) return;
+        fprintf(stderr, "%d", n); fprintf(stderr, "%d", wrong); fprintf(stderr, "%f", x[0]);
+        fprintf(stderr, "%f", x[1]); fprintf(stderr, "%f", x[2]); exit(1); }
+    void g(int n, double *x, int wrong) { f(n, x, wrong); }
+    void h(int n, double *x, int wrong) { f(n + 1, x, wrong); }"""
+    assert shape_at(tmp_path, "a.c", text, level) == [(["unit"], [], [])]

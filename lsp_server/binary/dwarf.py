@@ -1,13 +1,13 @@
 """DWARF entries: which source function each piece of code is, and what was inlined into it."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFInfo
 
-from lsp_server.binary.image import Architecture, Range
+from lsp_server.binary.image import Architecture, Range, Symbol
 from lsp_server.binary.lines import Row, file_table, read_rows
 from lsp_server.binary.names import source_names, without_template_arguments
 from lsp_server.binary.program import Inline, Language, Position, Returned, Variable
@@ -86,6 +86,8 @@ class DebugInfo:
         self.subprograms: dict[int, Subprogram] = {}
         """By the start of each of their address ranges."""
         self.dead_ends: set[int] = set()
+        self._defined: dict[tuple[str | None, Position | None], Position] = {}
+        """Where a function opens, by its name and the place of its prototype."""
 
     def read(self) -> None:
         """What was read before an exception stays."""
@@ -102,6 +104,26 @@ class DebugInfo:
             code = inherited(top, "DW_AT_language")
             language: Language = "fortran" if code in _FORTRAN else "c++" if code in _CXX else "c"
             self._walk(top, Unit(language, text(top, "DW_AT_producer") or ""), local=False)
+
+    def find_definitions(self, symbols: Iterable[Symbol]) -> None:
+        """gcc places a C function at its prototype, if that is in a system header.
+
+        So is any header that `-isystem` finds. The function's first row tells where it opens.
+        """
+        entries: dict[int, list[Position]] = {
+            symbol.address: [] for symbol in symbols if symbol.address in self.subprograms
+        }
+        for row in self.rows:
+            if row.position and row.address in entries:
+                entries[row.address].append(row.position)
+        for address, places in entries.items():
+            own = self.subprograms[address]
+            file = own.declared.file if own.declared and own.unit.language == "c" else None
+            if file and places and all(place.file != file for place in places):
+                self._defined[own.name, own.declared] = places[0]
+        for address, own in self.subprograms.items():
+            if opening := self._defined.get((own.name, own.declared)):
+                self.subprograms[address] = replace(own, declared=opening)
 
     def _walk(self, scope: Any, unit: Unit, *, local: bool) -> None:
         fortran = unit.language == "fortran"
@@ -182,6 +204,8 @@ class DebugInfo:
         start = die.attributes.get("DW_AT_entry_pc")
         entry = start.value if start and "addr" in start.form else None
         declared, ranges = self._declared(die), self._ranges(die)
+        # A split-off part that was put back is called from its function's declaration.
+        declared, called = (self._defined.get((name, at), at) for at in (declared, called))
         return Inline(name, qualified, symbol, declared, called, ranges, children, entry)
 
     @staticmethod

@@ -67,6 +67,8 @@ def read_program(
         try:
             debug = DebugInfo(sections, image.architecture)
             debug.read()
+            plain = (s for s in image.functions if s.name == names.parent_symbol(s.name))
+            debug.find_definitions(plain)
         except MemoryError:
             raise
         except Exception as error:  # the code is still worth analysing

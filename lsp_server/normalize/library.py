@@ -112,7 +112,8 @@ _RULES: list[tuple[str, Known]] = [
     (
         r"__stack_chk_fail|__assert_fail|_gfortran_(?:runtime|os)_error\w*|_ZSt\d+__throw_\w+"
         r"|_ZSt\d+__glibcxx_assert_fail\w+|__cxa_throw_bad_array_new_length|_Unwind_Resume"
-        r"|__cxa_(?:bad_\w+|call_unexpected)|_ZSt9terminatev|__clang_call_terminate",
+        r"|__cxa_(?:bad_\w+|call_unexpected|begin_catch)|_ZSt9terminatev"
+        r"|__clang_call_terminate",
         Known("fail", "check", 0, 0),
     ),
     (
@@ -142,6 +143,10 @@ _STANDARD: list[tuple[re.Pattern[str], Known]] = [
     ),
     (re.compile(r"push_back|emplace_back|_M_realloc_insert"), Known("append", "container", 0, 0)),
 ]
+_STRING_MEMBER = re.compile(
+    r"_ZNK?St7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"
+    r"(?:\d(size|length|empty|c_str|data)Ev|(?:ix|2at)Em)"
+)
 _ALGORITHM = re.compile(
     r"std::(?:__)?(?:accumulate|inner_product|transform|transform_reduce|reduce|for_each|iota"
     r"|fill(?:_n)?(?:_a1?)?|copy(?:_n|_move\w*)?(?:::\w+)?|m(?:ax|in)_element|partial_sum|count_if"
@@ -150,8 +155,9 @@ _ALGORITHM = re.compile(
 _ACCESSOR = re.compile(
     r"\b(?:__normal_iterator|reverse_iterator|_(?:Rb_tree|List)(?:_const)?_iterator"
     r"|complex|array|span|unique_ptr)::[^:]+$"
-    r"|(?:vector|valarray|basic_string)::(?:operator\[\]|at|size|empty|data|front|back|c?r?begin"
-    r"|c?r?end)$|^(?:std|__gnu_cxx)::(?:m(?:ax|in)|f?abs|norm|real|imag|conj|sqrt|operator[-+*/])$"
+    r"|(?:vector|valarray|basic_string)::(?:operator\[\]|at|size|empty|data|length|c_str|front|back"
+    r"|c?r?begin|c?r?end)$"
+    r"|^(?:std|__gnu_cxx)::(?:m(?:ax|in)|f?abs|norm|real|imag|conj|sqrt|operator[-+*/])$"
     r"|^__gnu_cxx::operator"
 )
 
@@ -170,6 +176,12 @@ def standard_callee(qualified_name: str) -> Known:
         if pattern.search(qualified_name):
             return known
     return Known("container", "container", 0, 0)
+
+
+def string_member(symbol: str) -> str | None:
+    """The name of a member of `std::string` that only reads its length or its address."""
+    found = _STRING_MEMBER.fullmatch(symbol)
+    return found and (found[1] or "at")
 
 
 def is_accessor(qualified_name: str) -> bool:

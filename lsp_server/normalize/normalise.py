@@ -20,7 +20,7 @@ def normalise_program(
     on_start: Callable[[Function], None] = lambda function: None,
 ) -> Iterator[Normalised | Refused]:
     """`skip` holds the first symbols of functions that have crashed or hung a worker."""
-    seen = {_identity(function) for function in program.functions}
+    seen = {_identity(function) for function in program.functions if not _is_piece(function)}
     kernels: dict[tuple[object, ...], Normalised] = {}
     for function in program.functions:
         if function.symbols[0] in skip:
@@ -31,12 +31,17 @@ def normalise_program(
         own = results[0]
         # A lambda without a loop is only the body of a loop in its caller.
         is_body = function.name == "operator()" and "{lambda" in function.qualified_name
-        if not (is_body and isinstance(own, Normalised) and not own.facts.loops):
+        is_piece = _is_piece(function) and isinstance(own, Normalised)
+        if not (is_piece or (is_body and isinstance(own, Normalised) and not own.facts.loops)):
+            seen.add(_identity(function))
             yield own
-        for kernel in results[1:]:
+        for kernel in results[not is_piece :]:
             if isinstance(kernel, Normalised) and (key := _identity(kernel.function)) not in seen:
-                kernels[key] = max(kernels.get(key, kernel), kernel, key=generality)
-    yield from kernels.values()
+                rivals = kernels.get(key, kernel), kernel
+                kernels[key] = max(
+                    rivals, key=lambda x: (generality(x), not x.function.inlined_into)
+                )
+    yield from (kernel for key, kernel in kernels.items() if key not in seen)
 
 
 def generality(kernel: Normalised) -> tuple[int, int, int]:
@@ -59,6 +64,11 @@ def _attempt(decompiler: Decompiler, function: Function) -> Sequence[Normalised 
         return [Refused(function, "analysing it ran past the limit on memory")]
     except Exception as error:  # one function must never cost another its result
         return [Refused(function, f"its code was not understood ({type(error).__name__})")]
+
+
+def _is_piece(function: Function) -> bool:
+    """Whether it has only a split-off part of its own, and the rest is in its callers."""
+    return all(".part." in symbol for symbol in function.symbols)
 
 
 def _identity(function: Function) -> tuple[object, ...]:

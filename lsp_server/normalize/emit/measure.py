@@ -226,8 +226,9 @@ class _Measurer:
             s for s in events if (shows(s) if isinstance(s, Store) else passes or s.address in live)
         ]
         covered: dict[object, dict[int, int]] = {}
-        # Of four packed numbers only two are followed, so the others seem unused.
-        for event in events if loop.lane_bytes == 4 and loop.factor == 1 else moving:
+        # Optimised code reads nothing in vain, though not every lane of a register is followed.
+        needs_all = self.context.optimised or any(map(_stores_two_floats, events))
+        for event in events if needs_all and loop.factor == 1 else moving:
             sizes, offset = covered.setdefault(event.address.terms, {}), event.address.constant
             # Unoptimised code reads a complex number in halves, to pass it on whole.
             whole = None if self.context.optimised else live.get(event.address)
@@ -377,6 +378,12 @@ def _is_returned(address: Node, loop: Loop, merges: dict[Node, list[Node]]) -> b
     if len(parts) != 1 or not address.loops & loop.bit:
         return False
     return any(arm.op == "result" and arm.loops & loop.bit for arm in choices(parts[0], merges))
+
+
+def _stores_two_floats(event: Store | Read) -> bool:
+    if not isinstance(event, Store) or event.size != 8:
+        return False
+    return event.value.op in FLOAT_OPERATIONS and event.value.data == 4
 
 
 def _is_position(carried: Carried, loop: Loop) -> bool:

@@ -1,21 +1,26 @@
 """The effect of a call that was not inlined."""
 
+from math import inf
+
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
 from lsp_server.normalize.flow.blocks import Block
 from lsp_server.normalize.flow.evaluate import Evaluator
 from lsp_server.normalize.flow.liveness import Cell
 from lsp_server.normalize.flow.values import Node
-from lsp_server.normalize.library import Known, known_callee
+from lsp_server.normalize.library import Known, known_callee, string_member
 from lsp_server.normalize.lift.architectures import Convention
+from lsp_server.normalize.lift.instruction import EQUAL
 from lsp_server.normalize.loopnest.statements import Call, Read, Site
 
 _LEAVES_ARGUMENTS = ("reads", "memory")
+_SETS_ONLY_FIRST = ("write", "append")
 _READS_ANY = ("io", "mpi", "blas", "writes", "container", "stop", "memory")
 _ACCUMULATING = ("fadd", "fsub", "fmax", "fmin")
 _MAX_STACK_ARGUMENTS = 32
 _MAX_EXPONENT = 16
 _MAX_COMPARED = 256
 _MAX_AGGREGATE_CELLS = 64
+_STRING_SIZE = 8  # where libstdc++'s string has its length, after the address of its characters
 _IOSTAT = 40  # where gfortran's I/O parameter block has the address of that variable
 
 
@@ -23,6 +28,9 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     values, state = machine.values, machine.state
     symbol = values.image.callee(block.callee) if block.callee else None
     known = known_callee(symbol) if symbol else None
+    if symbol and (member := string_member(symbol)):
+        state[convention.results[0]] = _read_string(machine, member, convention)
+        return
     written = {register for _, instruction in block.code for register in instruction.sets}
     integers = _arguments(machine, convention.arguments, written, known.integers if known else None)
     if not values.optimised:  # an argument is set for that alone
@@ -64,10 +72,12 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
         unshown = [_referent(machine, value) for value in given]
         unread = written - _read_again(block)
         unshown += _arguments(machine, convention.float_arguments, unread, None)
-    if known and (copies or known.token == "write"):
+    if known and (copies or known.token in _SETS_ONLY_FIRST):
         local = [value for value in passed[:1] if value.terms in machine.frames]
     elif known:  # `read` may as well set a global, or what an argument points to
         local += [x for x in passed if x not in local and x.terms and machine.cell(x) in state]
+    if known and known.token not in _SETS_ONLY_FIRST and known.effect not in _LEAVES_ARGUMENTS:
+        local += _cells_behind(machine, passed[:1] if copies else passed)
     if known and known.effect == "io" and values.fortran and passed:
         status = state.get((passed[0].terms, passed[0].constant + _IOSTAT))
         local += [status] if status and status.terms and machine.cell(status) else []
@@ -89,6 +99,37 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     call = Call(site, symbol, known, shown, results, block.callee, unshown)
     machine.statements.append(call)
     machine.statements += [Read(site, x, compared) for x in integers if compared and x.loops]
+
+
+def _read_string(machine: Evaluator, member: str, convention: Convention) -> Node:
+    """What a member of `std::string` returns. Unoptimised code leaves those to libstdc++."""
+    values = machine.values
+    text, index = _arguments(machine, convention.arguments, set(), 2)
+    if member in ("size", "length", "empty"):
+        size = machine.load(values.add(text, values.integer(_STRING_SIZE)), 8)
+        return values.compare(EQUAL, 0, size, values.zero) if member == "empty" else size
+    data = machine.load(text, 8)
+    return data if member in ("c_str", "data") else values.add(data, index)
+
+
+def _cells_behind(machine: Evaluator, pointers: list[Node]) -> list[Node]:
+    """A callee that is given a field or an element may set those that follow it."""
+    starts = [x for x in pointers if x.terms and x.terms not in machine.frames and not x.loops]
+    return [
+        machine.values.polynomial(*key)
+        for key in (machine.state if starts else ())
+        if type(key) is tuple
+        if any(key[0] == x.terms and 0 < key[1] - x.constant < _reach(x, machine) for x in starts)
+    ]
+
+
+def _reach(pointer: Node, machine: Evaluator) -> float:
+    """How many bytes from here on may belong to the same variable."""
+    values = machine.values
+    if pointer.terms != values.origin.terms:
+        return inf
+    symbol = values.image.object_at(pointer.constant)
+    return symbol.address + symbol.size - pointer.constant if symbol else 0
 
 
 def _short_length(machine: Evaluator, convention: Convention, argument: int | None) -> int:

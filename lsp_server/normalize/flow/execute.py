@@ -41,6 +41,8 @@ class Trace:
     """For each `join` node, its value from each predecessor."""
     hidden: dict[Block, list[Node]] = field(default_factory=dict)
     """What went into vector lanes that are not followed."""
+    left: dict[Cycle, list[set[Node]]] = field(default_factory=dict)
+    """The values that each way out of a loop takes with it."""
     final: State = field(default_factory=dict)
 
 
@@ -186,6 +188,7 @@ class _Executor:
         """Marks the values that are taken out of a loop, as those of its last iteration."""
         while cycle and not cycle.holds(target):
             bit, outer = cycle.bit, cycle.mask & ~cycle.bit
+            self.trace.left.setdefault(cycle, []).append(set())
             for key in [key for key, value in state.items() if value.loops & bit]:
                 if type(key) is int and key not in self.live[target]:
                     del state[key]
@@ -204,6 +207,7 @@ class _Executor:
     def _exit(self, cycle: Cycle, value: Node, outer: int) -> Node:
         if not value.loops & cycle.bit:
             return value
+        self.trace.left[cycle][-1].add(value)
         return self.values.node("exit", (), (cycle, value), outer)
 
     def _merge(self, block: Block, states: list[State]) -> State:

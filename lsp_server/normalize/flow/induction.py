@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from lsp_server.binary.program import Variable
-from lsp_server.normalize.flow.algebra import Algebra, is_condition
-from lsp_server.normalize.flow.blocks import Cycle, Graph
+from lsp_server.normalize.flow.algebra import Algebra, is_condition, widened
+from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
 from lsp_server.normalize.flow.execute import Trace
 from lsp_server.normalize.flow.liveness import Use
 from lsp_server.normalize.flow.rehearsal import Rehearsal
@@ -33,6 +33,8 @@ class Induction:
                 if (cycle, carried.next) not in self._updated or _feeds_itself(carried, cycle):
                     self._updated[cycle, carried.next] = carried
         self._memo: dict[Node, Node] = {}
+        self._narrow = {c.variable.terms for cycle in graph.cycles for c in self._short(cycle)}
+        self._lagging = {variable for cycle in graph.cycles for variable in self._left_twice(cycle)}
         self._skipped: dict[Node, tuple[Node, Node | None]] = {}
         """For a value after a loop: its value if the loop never ran, and the loop's trips."""
         self._scope = -1
@@ -54,6 +56,35 @@ class Induction:
         for count in self.counts.values():  # it may be the gap between two of an outer loop's
             count.last = count.last and self.resolve(count.last)
 
+    def _short(self, cycle: Cycle) -> list[Carried]:
+        """Its counters of 8 or 16 bits. One that the loop compares with a bound does not wrap."""
+        found = []
+        for carried in self.trace.carried[cycle]:
+            whole = widened(carried.next)
+            own = [x for x in atoms(whole) if x.loops & cycle.bit]
+            if list(map(widened, own)) == [carried.variable] and whole.op == "sum":
+                found += [carried] if whole is not carried.next or own != [carried.variable] else []
+        tests = [self.trace.conditions[block] for block in _branches_out(cycle)] if found else []
+        sides = [x.args for x in walk(tests, is_condition) if x.op == "compare"]
+        tested = {
+            widened(atom)
+            for pair in sides
+            for side, bound in (pair, pair[::-1])
+            if not bound.loops & cycle.bit or bound.op == "load"
+            for atom in atoms(widened(side))
+        }
+        return [carried for carried in found if carried.variable in tested]
+
+    def _left_twice(self, cycle: Cycle) -> list[Node]:
+        """The variables that are taken out of it both before and after their last update."""
+        left = self.trace.left.get(cycle, [])
+        return [
+            carried.variable
+            for carried in self.trace.carried[cycle]
+            if carried.next is not carried.variable
+            if left and all({carried.variable, carried.next} <= values for values in left)
+        ]
+
     def resolve(self, node: Node) -> Node:
         result = self._memo.get(node)
         if result is None:
@@ -68,6 +99,8 @@ class Induction:
             return self.resolve(self.solved[node]) if node in self.solved else node
         if op == "exit":
             return self._after(*node.data)
+        if op == "and" and (whole := widened(node)).terms in self._narrow:
+            return self.resolve(whole)
         if op == "join":
             choices = [self.resolve(choice) for choice in self.trace.joins[node]]
             distinct = set(choices)
@@ -86,7 +119,13 @@ class Induction:
 
     def _after(self, cycle: Cycle, value: Node) -> Node:
         values, count, outer = self.values, self.counts[cycle], cycle.mask & ~cycle.bit
+        if value in self._lagging and value not in self.solved and value.data[0] is cycle:
+            return values.after(cycle.bit, values.node("add", (value, values.zero)), outer)
         carried = self.carried.get(value)
+        repeats = count.last and not count.last.terms and count.last.constant > 0
+        is_set = carried and value.data[0] is cycle and not carried.next.loops & cycle.bit
+        if carried and is_set and repeats and len(count.tests) == len(count.exits):
+            return self.resolve(carried.next)  # the first iteration set it for good
         if carried and self.solved.get(value) in self.carried:
             carried = self.carried[self.solved[value]]
         if carried is None or value.data[0] is not cycle:
@@ -253,11 +292,7 @@ class Induction:
         return direct.pop()
 
     def _is_tested(self, cycle: Cycle, variable: Node) -> bool:
-        tests = [
-            self.resolve(self.trace.conditions[block])
-            for block in cycle.blocks
-            if block.ending == "branch" and not all(map(cycle.holds, block.successors))
-        ]
+        tests = [self.resolve(self.trace.conditions[block]) for block in _branches_out(cycle)]
         return variable in walk(tests)
 
     def _single_step(self, cycle: Cycle, carried: Carried, following: Node) -> Node | None:
@@ -271,11 +306,10 @@ class Induction:
             return None
         single = values.add(variable, values.integer(min(steps, key=abs)))
         bounds: dict[Node, list[Node]] = {}
-        for block in cycle.blocks:
-            if block.ending == "branch" and not all(map(cycle.holds, block.successors)):
-                test = self.resolve(self.trace.conditions[block])
-                for side, bound in (test.args, test.args[::-1]) if test.op == "compare" else ():
-                    bounds.setdefault(bound, []).append(side)
+        for block in _branches_out(cycle):
+            test = self.resolve(self.trace.conditions[block])
+            for side, bound in (test.args, test.args[::-1]) if test.op == "compare" else ():
+                bounds.setdefault(bound, []).append(side)
         for bound, sides in bounds.items():
             tested = set().union(*map(self._sums, sides))
             if not bound.loops & cycle.bit and single in sides and len(tested) > 1:
@@ -317,6 +351,11 @@ class Induction:
     def variables(self, cycle: Cycle) -> list[Carried]:
         """The loop's other carried variables, unresolved."""
         return [c for c in self.trace.carried[cycle] if c.variable not in self.solved]
+
+
+def _branches_out(cycle: Cycle) -> list[Block]:
+    branches = [block for block in cycle.blocks if block.ending == "branch"]
+    return [block for block in branches if not all(map(cycle.holds, block.successors))]
 
 
 def _feeds_itself(carried: Carried, cycle: Cycle) -> bool:

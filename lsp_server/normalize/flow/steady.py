@@ -103,7 +103,9 @@ class _Guesser:
         if node.op == "after":
             return self._is_blank(node.args[0])
         if node.op == "phi" and node in self.induction.carried:
-            return self._is_blank(self._inputs(node)[0])
+            initial, following = self._inputs(node)
+            is_counter = following.op == "sum" and following.constant and not initial.terms
+            return not is_counter and self._is_blank(initial)
         return not node.terms or (node in self.induction.changes and self._is_alone(node))
 
     def _is_at_hand(self, value: Node) -> bool:

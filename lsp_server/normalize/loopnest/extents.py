@@ -50,6 +50,21 @@ def lies_within(loop: Loop, other: Loop, context: Context) -> bool:
     return here.line in lines_of(other, context)
 
 
+def are_interleaved(loop: Loop, other: Loop, context: Context) -> bool:
+    """Whether one has its head before the other's statements, and one of its own among them."""
+    for first, second in ((loop, other), (other, loop)):
+        span, head = lines_of(first, context), context.position(second.site)
+        stores = [s for s in each(second.body) if isinstance(s, Store) and s.address.loops]
+        places = [x for s in stores if (x := context.position(s.site))]
+        among = [
+            head and x.file == head.file and x.line < min(head.line, span.stop) for x in places
+        ]
+        among += [x.line >= span.start for x in places]
+        if first.counted and second.counted and among and all(among):
+            return True
+    return False
+
+
 def are_apart(loop: Loop, other: Loop, context: Context) -> bool:
     """Whether two loops at one position are different ones of a C macro."""
     if context.function.language == "fortran":

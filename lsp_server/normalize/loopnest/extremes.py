@@ -24,6 +24,8 @@ from lsp_server.normalize.loopnest.statements import (
     operands,
 )
 
+_SATURATED = (0xFF, 0x7FFF, 0x7FFFFFFF)  # the optimiser knows that nothing beats these
+
 
 def mark_extremes(body: list[Statement], context: Context) -> bool:
     """Returns whether it found any."""
@@ -36,17 +38,29 @@ def mark_extremes(body: list[Statement], context: Context) -> bool:
         # To note where an extreme was found is no use of it.
         merges |= {c.next.args[0]: [loop.index] for c in found if c.next.op == "select"}
         merges |= {test: [loop.index] for test in _contests(list(found), merges)}
-        used = _used(loop, [c for c in loop.carried if c not in found], merges) if found else set()
+        tests = {c.next.args[0] for c in found if c.next.op == "select"}
+        others = [c for c in loop.carried if c not in found and not _goes_with(c, tests)]
+        used = _used(loop, others, merges) if found else set()
         for carried, operator in found.items():
             if carried.variable not in used:
                 carried.operator, marked = operator, True
     return marked
 
 
+def _goes_with(carried: Carried, tests: set[Node]) -> bool:
+    """The optimiser may work out the address of the best element beside its position."""
+    return carried.next.op == "select" and carried.next.args[0] in tests
+
+
 def drop_shadows(body: list[Statement], context: Context) -> bool:
     """The optimiser may keep an extreme twice, once for memory. Returns whether it did."""
     table = {}
     for loop in loops_in(body):
+        firsts: dict[Node, Carried] = {}
+        for carried in sorted(loop.carried, key=lambda c: c.home is None):
+            first = firsts.setdefault(carried.next, carried)
+            if first is not carried and carried.next.op == "select":
+                table[carried.variable] = first.variable
         for best in (c for c in loop.carried if family(c.next) in ("min", "max")):
             rivals = {*best.next.args} - {best.variable}
             for other in loop.carried:
@@ -77,6 +91,7 @@ def _contested(carried: Carried, merges: dict[Node, list[Node]]) -> str | None:
     pairs = [x.args for x in (*extremes, *tests) if not held.isdisjoint(x.args)]
     rivals = {y for pair in pairs for x in pair if x not in held for y in choices(x, merges)}
     taken = {x for x in web if x not in held and x.op != "select" and x not in merges}
+    taken = {x for x in taken if not (extremes and not x.terms and x.constant in _SATURATED)}
     operators = {family(node) for node in extremes}
     operators = operators or {_direction(node, variable, merges) for node in selects} - {None}
     return operators.pop() if len(operators) == 1 and taken <= rivals else None
@@ -85,6 +100,8 @@ def _contested(carried: Carried, merges: dict[Node, list[Node]]) -> str | None:
 def _direction(choice: Node, variable: Node, merges: dict[Node, list[Node]]) -> str | None:
     """Of `v < x ? x : ...`, where the other arm may keep `v`."""
     test, *arms = choice.args
+    parts = walk([test], lambda node: node.op == "and")
+    test = next((x for x in parts if x.op == "compare" and variable in x.args), test)
     order = test.data[0] & (LESS | GREATER) if test.op == "compare" else 0
     if order not in (LESS, GREATER) or variable not in test.args:
         return None

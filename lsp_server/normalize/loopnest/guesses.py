@@ -6,7 +6,8 @@ Only the C and the model's facts rest on them. Verdicts and costs do not.
 from copy import copy
 
 from lsp_server.binary.names import parent_symbol
-from lsp_server.normalize.flow.values import Node, atoms
+from lsp_server.normalize.flow.algebra import widened
+from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.carried import is_repeatable
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
@@ -23,11 +24,13 @@ from lsp_server.normalize.loopnest.statements import (
     assignments,
     each,
     loops_in,
+    operands,
     replace,
     rewrite,
 )
 
 _FIRST_STRIDE = 40  # its place in gfortran's descriptor
+_SHORT = 0xFFFF
 
 
 def assume_steady(body: list[Statement], context: Context) -> bool:
@@ -42,6 +45,18 @@ def assume_steady(body: list[Statement], context: Context) -> bool:
     indexed = {k: v for loop in loops_in(body) for k, v in _by_index(loop, context).items()}
     replace_variables(body, indexed, context)
     return bool(table or reloaded or kept or indexed)
+
+
+def assume_wide(body: list[Statement], context: Context) -> bool:
+    """Takes it that arithmetic on 16 bits does not overflow. Returns whether there was any."""
+    roots = [value for statement in each(body) for value in operands(statement)]
+    masked = [x for x in walk(roots) if x.op == "and" and x.args[1].constant == _SHORT and x.loops]
+    table: dict[Node, Node] = {}
+    for node in sorted(masked, key=lambda node: node.id):
+        table[node] = context.values.substitute(node.args[0], table)
+    if table:
+        rewrite(body, lambda value: context.values.substitute(value, table))
+    return bool(table)
 
 
 def _drop_keepers(body: list[Statement], context: Context) -> bool:
@@ -104,9 +119,10 @@ def _by_index(loop: Loop, context: Context) -> dict[Node, Node]:
     used = {atom for address in addresses for atom in atoms(address)} if loop.carried else set()
     earlier = {loop.index: values.subtract(loop.index, values.one)}
     for carried in loop.carried:
-        step = values.subtract(carried.next, carried.variable)
+        following = widened(carried.next)
+        step = values.subtract(following, carried.variable)
         counts = carried.home is None or carried.variable in used
-        if carried.next.op == "sum" and not step.loops & loop.bit and counts:
+        if following.op == "sum" and not step.loops & loop.bit and counts:
             table[carried.variable] = values.add(carried.initial, values.multiply(step, loop.index))
         elif carried.variable in used and is_repeatable(carried.next, loop):
             table[carried.variable] = values.substitute(carried.next, earlier, loop.bit)

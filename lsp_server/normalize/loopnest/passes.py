@@ -73,6 +73,7 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         not context.optimised and dead_arrays.remove_dead_arrays(body, context),
         not context.optimised and repeats.drop_repeats(body, context),
         context.optimised and tails.join_tails(body, context),
+        guesses.assume_wide(body, context),
         guesses.assume_steady(body, context),
         counters.assume_counters(body, context),
         counters.assume_counted(body, context),

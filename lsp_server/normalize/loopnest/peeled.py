@@ -7,6 +7,7 @@ It may start with some vector iterations, so the last link of the chain is taken
 from collections.abc import Hashable
 from itertools import pairwise
 
+from lsp_server.normalize.flow.algebra import widened
 from lsp_server.normalize.flow.trips import MAX_TRIPS
 from lsp_server.normalize.flow.values import Node, Terms, walk
 from lsp_server.normalize.loopnest.context import Context
@@ -67,15 +68,22 @@ def _links(chain: list[If], context: Context) -> list[tuple[If, If]]:
     """Tests of one value against successive numbers, the second inside the first. Closest last."""
     values = context.values
     links: dict[tuple[If, If], int] = {}
-    for first, second in pairwise(chain):
-        gaps = [values.subtract(*test.condition.args) for test in (first, second)]
+    # A search has its own test at the same place.
+    for first, second in (*pairwise(chain), *zip(chain, chain[2:], strict=False)):
+        gaps = [values.subtract(*map(widened, test.condition.args)) for test in (first, second)]
         steps = [values.add(gaps[0], gaps[1], sign) for sign in (1, -1)]
         # Where the length is one of a few numbers, only those are tested for.
-        longest = MAX_TRIPS if _chooses(first.condition.args[0]) else 1
+        longest = MAX_TRIPS if _chooses(first.condition.args[0]) else 1 + (len(chain) > 3)
         sizes = [abs(step.constant) for step in steps if not step.terms]
         if sizes and 0 < sizes[0] <= longest and _arm_with(first, second) is not None:
             links[first, second] = sizes[0]
-    return sorted(links, key=lambda link: -links[link])
+    return sorted(links, key=lambda link: (-links[link], _works(*link)))
+
+
+def _works(first: If, second: If) -> bool:
+    """Jump threading may leave only a way round an iteration's work between the two tests."""
+    iteration = _up_to(_arm_with(first, second) or [], second)
+    return any(isinstance(statement, Store | Call) for statement in each(iteration))
 
 
 def roll_peeled(body: list[Statement], context: Context) -> bool:
@@ -117,7 +125,8 @@ def _roll(level: list[Statement], first: If, second: If, context: Context) -> bo
     carried = []
     for before, after in sums:
         variable = values.node("phi", (), (index, after), index.loops | after.loops)
-        following = values.substitute(after, table | {before: variable})
+        added = values.add(variable, values.subtract(after, before)) if after.op == "sum" else after
+        following = values.substitute(added, table | {before: variable})
         carried.append(Carried(variable, values.zero, following))
     rewrite(iteration, lambda value: values.substitute(value, table))
     trips = values.subtract(*first.condition.args)
@@ -179,7 +188,7 @@ def _sums(level: list[Statement], loads: list[Node], context: Context) -> list[t
     merges = assignments(level)
     roots = [value for statement in each(level) for value in operands(statement)]
     roots += [c.next for loop in loops_in(level) for c in loop.carried]
-    found = {}
+    found, counts = {}, {}
     for node in walk(roots):
         if family(node) and node.op != "sum" and len(node.args) == 2:
             origin = context.origin(Site(node.address))
@@ -190,7 +199,27 @@ def _sums(level: list[Statement], loads: list[Node], context: Context) -> list[t
                 )
                 if repeats and _reads(term, loads) and not _reads(before, loads):
                     found[before] = node
-    return list(found.items())
+        elif node.op in ("sum", "select") and (start := _counted_from(node, loads, context)):
+            counts[start] = node
+    return list(found.items()) or sorted(counts.items(), key=lambda pair: pair[1].id)[:1]
+
+
+def _counted_from(node: Node, loads: list[Node], context: Context) -> Node | None:
+    """What an integer sum, or one under a test, was before these elements went into it."""
+    values = context.values
+    if node.op == "sum":
+        own = [atom for atom in node.args if _reads(atom, loads)]
+        before = values.substitute(node, dict.fromkeys(own, values.zero)) if own else node
+    else:
+        test, *arms = node.args
+        pairs = (arms, arms[::-1]) if _reads(test, loads) else ()
+        adds = [x for x, y in pairs if x in y.args and family(y) and not _reads(x, loads)]
+        before = adds[0] if adds else node
+    # The earlier iterations have read the same arrays.
+    arrays = {context.base(load.args[0]) for load in loads}
+    parts = walk([before], lambda x: x.op != "load") if before is not node else ()
+    repeats = any(x.op == "load" and context.base(x.args[0]) in arrays for x in parts)
+    return before if repeats else None
 
 
 def _chooses(node: Node) -> bool:

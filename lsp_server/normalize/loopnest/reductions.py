@@ -142,7 +142,14 @@ def _only_steps(carried: Carried, loop: Loop) -> bool:
     varying = sum(inner.bit for inner in loops_in([loop]))
     sources = definitions(loop.body)
     parts = [node for node in below([carried.next], sources) if node.loops & varying]
+    if any(node.op == "join" for node in parts):  # it does not say which test chose its value
+        tests = [s for s in each(loop.body) if isinstance(s, If) and _sets(s, parts)]
+        parts += [x for x in walk(test.condition for test in tests) if x.loops & varying]
     return all(x.op in _STEPS or x in sources or x is carried.variable for x in parts)
+
+
+def _sets(test: If, merges: list[Node]) -> bool:
+    return any(isinstance(s, Assign) and s.variable in merges for s in each([test]))
 
 
 def _is_for_callee(carried: Carried, loop: Loop) -> bool:

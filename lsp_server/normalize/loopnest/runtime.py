@@ -144,10 +144,12 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
             return None  # the padding of a string
         if call.callee is None and count.op == "sum" and count.args[0].op == "shr":
             count = count.args[0].args[0]  # `rep movs` does the whole words, and the rest follows
-            if any(atom.op == "and" and atom.args[1].constant < 0 for atom in count.args):
-                count = values.integer(count.constant) if count.constant > 8 else count  # aligned
             if target.op == "and" and target.args[1] is values.integer(-8):
-                target = target.args[0]
+                # It starts at the next aligned word, after a plain store of the first.
+                start = {target: values.add(target.args[0], values.integer(-8))}
+                target, source, count = (
+                    values.substitute(x, start) for x in (target, source, count)
+                )
         size = _element_size(count, merges, context)
         if size < 4 and _is_standard_copy(call, context):
             size = 8
