@@ -1,4 +1,4 @@
-"""What a call to the C or C++ library reads, sets and leaves alone."""
+"""What a call to code outside the object reads, sets and leaves alone."""
 
 import pytest
 from support import build, normalised
@@ -31,6 +31,14 @@ CASES = {
             for (std::size_t i = 0; i < text.length(); i++) if (text[i] == ' ') return i;
             return -1; }""",
         [UNIT],
+    ),
+    "a call through a table reads the table": (
+        "a.c",
+        """struct term { double (*at)(double, struct term *); double a, b, c, d; };
+        double f(int n, struct term *terms, double x) { double s = 0;
+            for (int i = 0; i < n; i++) s += terms[i].at(x, &terms[i]);
+            return s; }""",
+        [(["strided"], ["+"], [])],
     ),
     "a handler after a call that throws makes no loop": (
         "a.cpp",

@@ -90,6 +90,14 @@ CASES = {
             g(i); }""",
         [UNIT],
     ),
+    "a product of small matrices has fixed bounds": (
+        "a.c",
+        """void f(double z[3][3], const double x[3][3], const double y[3][3]) {
+            for (int r = 0; r < 3; r++)
+                for (int c = 0; c < 3; c++) { z[r][c] = 0;
+                    for (int k = 0; k < 3; k++) z[r][c] += x[r][k] * y[k][c]; } }""",
+        [],
+    ),
     "a counter that a callee gets by reference is a counter": (
         "a.f90",
         "subroutine f(n, m, v, b)\n real(8) :: v(n, m), b(n), norm\n do i = 1, n\n"

@@ -32,6 +32,11 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
         state[convention.results[0]] = _read_string(machine, member, convention)
         return
     written = {register for _, instruction in block.code for register in instruction.sets}
+    pointer = block.code[-1][1].target if block.code and not block.callee else None
+    if pointer and pointer[0] == "reg":  # it holds the callee's address
+        written.discard(pointer[1])
+    elif pointer and block.loop:
+        machine.value(pointer)  # other builds read it with an instruction of its own
     integers = _arguments(machine, convention.arguments, written, known.integers if known else None)
     if not values.optimised:  # an argument is set for that alone
         written -= set(convention.float_arguments) & _read_again(block)

@@ -122,10 +122,8 @@ class Induction:
         if value in self._lagging and value not in self.solved and value.data[0] is cycle:
             return values.after(cycle.bit, values.node("add", (value, values.zero)), outer)
         carried = self.carried.get(value)
-        repeats = count.last and not count.last.terms and count.last.constant > 0
-        is_set = carried and value.data[0] is cycle and not carried.next.loops & cycle.bit
-        if carried and is_set and repeats and len(count.tests) == len(count.exits):
-            return self.resolve(carried.next)  # the first iteration set it for good
+        if settled := self._settled(cycle, value):
+            return settled
         if carried and self.solved.get(value) in self.carried:
             carried = self.carried[self.solved[value]]
         if carried is None or value.data[0] is not cycle:
@@ -148,6 +146,16 @@ class Induction:
         if carried and result.op == "after":
             self._skipped[result] = self.resolve(carried.initial), None
         return result
+
+    def _settled(self, cycle: Cycle, value: Node) -> Node | None:
+        """The value that every iteration gives a variable, if a fixed number of them run."""
+        count, own = self.counts[cycle], self.carried.get(value)
+        carried = own if own and value.data[0] is cycle else self._updated.get((cycle, value))
+        repeats = count.last and not count.last.terms and count.last.constant > 0
+        if not (carried and repeats and len(count.tests) == len(count.exits)):
+            return None
+        following = self.resolve(carried.next)
+        return None if following.loops & cycle.bit else following
 
     def _at_last(self, value: Node, count: Count, last: Node) -> Node:
         """A pointer that is stepped until it equals its bound ends there."""
