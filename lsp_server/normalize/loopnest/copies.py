@@ -9,7 +9,7 @@ from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
-from lsp_server.normalize.loopnest.extents import are_apart, are_interleaved, lies_within, lines_of
+from lsp_server.normalize.loopnest.extents import are_apart, lies_within, lines_of, stores_within
 from lsp_server.normalize.loopnest.fields import is_new_field, restore_fields
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.lengths import restore_length
@@ -290,7 +290,7 @@ class _Merger:
             pairs = ((loop, other), (other, loop)) if not loops_in(other.body) else ()
             if any(x.lanes and not y.library and lies_within(x, y, context) for x, y in pairs):
                 return other
-            if pairs and not other.library and are_interleaved(loop, other, context):
+            if not other.library and any(stores_within(x, y, context) for x, y in pairs):
                 return other
         return None
 

@@ -50,19 +50,14 @@ def lies_within(loop: Loop, other: Loop, context: Context) -> bool:
     return here.line in lines_of(other, context)
 
 
-def are_interleaved(loop: Loop, other: Loop, context: Context) -> bool:
-    """Whether one has its head before the other's statements, and one of its own among them."""
-    for first, second in ((loop, other), (other, loop)):
-        span, head = lines_of(first, context), context.position(second.site)
-        stores = [s for s in each(second.body) if isinstance(s, Store) and s.address.loops]
-        places = [x for s in stores if (x := context.position(s.site))]
-        among = [
-            head and x.file == head.file and x.line < min(head.line, span.stop) for x in places
-        ]
-        among += [x.line >= span.start for x in places]
-        if first.counted and second.counted and among and all(among):
-            return True
-    return False
+def stores_within(loop: Loop, other: Loop, context: Context) -> bool:
+    """Whether its stores lie in the other's body, and above its own line, which is then wrong."""
+    span, head = lines_of(other, context), context.position(loop.site)
+    stores = [s for s in each(loop.body) if isinstance(s, Store) and s.address.loops]
+    places = [x for s in stores if (x := context.position(s.site))]
+    if not (head and places and loop.counted and other.counted):
+        return False
+    return all(x.file == head.file and x.line < head.line and x.line in span for x in places)
 
 
 def are_apart(loop: Loop, other: Loop, context: Context) -> bool:
