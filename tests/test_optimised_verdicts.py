@@ -117,3 +117,49 @@ def test_a_bound_that_only_some_iterations_test_is_no_length(tmp_path, level):
             if (stop[i]) { if (i >= n) break; }
             a[i] *= 2; } }"""
     assert kinds(tmp_path, "a.c", text, level)["f"] == ["serial"]
+
+
+def records(element, head, sources, op):
+    """Each field is set from the element so far from its record's start, as it was before."""
+    size = len(sources)
+    reads = [
+        f"{element} t{f} = a[{size} * i + {at}] {op} b[{size} * i + {f}];\n"
+        for f, at in enumerate(sources)
+    ]
+    writes = [f"a[{size} * i + {f}] = t{f};\n" for f in range(size)]
+    arrays = f"{element} *restrict a, const {element} *restrict b"
+    return f"void f(long n, {arrays}) {{\nfor ({head}) {{\n{''.join(reads + writes)}}} }}\n"
+
+
+UP, DOWN = "long i = 8; i < n; i++", "long i = n; i > 8; i--"
+NEIGHBOURS = {
+    "the second of four fields": ("double", UP, (0, 5, 2, 3), "-"),
+    "the second of two short fields": ("short", UP, (0, 3), "*"),
+    "the first of four, going down": ("long", DOWN, (-1, 0, 1, 2), "*"),
+    "the first of eight, going down": ("float", DOWN, range(-1, 7), "-"),
+}
+
+
+@pytest.mark.parametrize("level", ["-O0", *LEVELS])
+@pytest.mark.parametrize("case", NEIGHBOURS)
+def test_a_field_that_is_read_from_another_record_is_a_dependence(tmp_path, case, level):
+    found = kinds(tmp_path, "a.c", records(*NEIGHBOURS[case]), level)["f"]
+    assert found in (["serial"], ["unknown"])
+
+
+@pytest.mark.parametrize(
+    ("element", "sources"), [("double", (3, 2, 3, 1)), ("long", (4, 0, 4, 3, 0, 0, 4, 6))]
+)
+def test_fields_that_are_mixed_within_a_record_are_no_dependence(tmp_path, element, sources):
+    text = records(element, UP, sources, "-")
+    assert kinds(tmp_path, "a.c", text, "-O2")["f"] in (["parallel"], ["unknown"])
+
+
+def test_the_second_float_of_a_word_may_come_from_another_iteration(tmp_path):
+    text = """void f(long n, float *restrict a, const float *restrict b) {
+        for (long i = 4 * n; i > 32; i -= 4) {
+            a[i] = a[i + 1] + b[i];
+            a[i + 1] = a[i + 2] + b[i + 1];
+            a[i + 2] = a[i + 3] * b[i + 2];
+            a[i + 3] = a[i + 4] - b[i + 3]; } }"""
+    assert kinds(tmp_path, "a.c", text, "-O2")["f"] in (["serial"], ["unknown"])

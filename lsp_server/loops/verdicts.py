@@ -103,6 +103,8 @@ def _verdict(nest: tuple[LoopFacts, ...], facts: Facts, source: Source | None) -
         findings += [_as_far_as_known(f, loop) for f in memory_findings(nest, facts, source)]
     if loop.recurs:
         findings.append(Finding("unknown", _RECURS))
+    elif loop.may_recur and loop.from_lanes:
+        findings.append(Finding("unknown", _TANGLED))
     kinds = {finding.kind for finding in findings}
     kind: Kind = next((kind for kind in _WORST_FIRST if kind in kinds), "parallel")
     deciding = list({f.text: f for f in findings if f.kind == kind}.values())
@@ -137,7 +139,10 @@ def _as_far_as_known(finding: Finding, loop: LoopFacts) -> Finding:
     if finding.kind != "serial" or loop.factor == 1 or loop.recurs or finding.is_array_sum:
         return finding
     forbids = finding.distance is None or 0 < finding.distance < loop.factor
-    return Finding("unknown", _TANGLED) if forbids else finding
+    # The fields of one record were taken for as many iterations.
+    is_unseen = loop.from_lanes and not (loop.may_recur or loop.children)
+    is_within = is_unseen and abs(finding.distance or 0) <= loop.factor
+    return Finding("unknown", _TANGLED) if forbids or is_within else finding
 
 
 def _control(loop: LoopFacts, fresh: Collection[str | None]) -> Iterator[Finding]:

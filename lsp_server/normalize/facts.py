@@ -189,6 +189,10 @@ class LoopFacts:
     """How many iterations its optimised code does at once. `accesses` are inferred from those."""
     recurs: bool = False
     """Its machine code reads what another iteration writes, whatever `accesses` show."""
+    may_recur: bool = False
+    """It loads such a place into a lane that is not followed, and may or may not use it."""
+    from_lanes: bool = False
+    """Its body is the first lane of its vector code, for want of a scalar copy."""
 
     @property
     def fixed_trips(self) -> int | None:

@@ -228,6 +228,9 @@ class Algebra(Values):
             return condition if taken is self.one else self.negate(condition)
         if condition.op == "not":
             return self.select(condition.args[0], other, taken)
+        guards_extreme = condition.op == "isnan" and other.op in ("fmin", "fmax")
+        if guards_extreme and {*other.args} == {taken, *condition.args}:
+            return other  # clang's `fmin` and `fmax`
         if either := self._either_idiom(condition, taken, other):
             return either
         if condition.op == "compare":

@@ -7,7 +7,7 @@ from typing import Any
 import pypcode
 
 from lsp_server.binary.image import Architecture
-from lsp_server.normalize.lift import pcode, x86_vector
+from lsp_server.normalize.lift import pcode, x86_encoding, x86_vector
 from lsp_server.normalize.lift.architectures import CONVENTIONS, RAX, RCX, RDI, RSI
 from lsp_server.normalize.lift.instruction import (
     FLAGS,
@@ -64,15 +64,15 @@ class Decoder:
             text = context.disassemble(window, LIFT_ADDRESS, max_instructions=1).instructions[0]
             mnemonic, body, length = text.mnem, text.body, text.length
         except _PYPCODE_ERRORS:
-            return Instruction(_guess_length(window) if self._is_x86 else 4, "?", opaque=True)
-        if mnemonic.startswith("VRNDSCALES"):  # pypcode leaves out their last byte
-            length = _guess_length(window)
+            length = x86_encoding.prefixed_length(window) if self._is_x86 else 4
+            return Instruction(length, "?", opaque=True)
         if mnemonic.startswith(_NO_EFFECT):
             return Instruction(length, "NOP")
         if mnemonic in _STOPS:
             return Instruction(length, mnemonic, flow="stop")
         try:
-            if self._is_x86 and x86_vector.USES_VECTORS.search(body):
+            if self._is_x86 and (x86_vector.USES_VECTORS.search(body) or mnemonic.endswith("2USI")):
+                mnemonic, body, length = x86_encoding.corrected(mnemonic, body, length, window)
                 return x86_vector.lift(mnemonic, body, window[:length], self._registers)
             ops = context.translate(window[:length], LIFT_ADDRESS, max_instructions=1).ops
             lifted = pcode.lift(ops, mnemonic, length, self.convention)
@@ -99,7 +99,18 @@ class Decoder:
             size = 4 if operands[0].startswith("s") else 8
             left, right, addend = (low(("reg", self._registers[name])) for name in operands[1:])
             addend = ("float", "fneg", size, addend) if "fn" in mnemonic else addend
-            value = ("float", _FUSED[mnemonic], size, addend, ("float", "fmul", size, left, right))
+            value: Template = (
+                "float",
+                _FUSED[mnemonic],
+                size,
+                addend,
+                ("float", "fmul", size, left, right),
+            )
+            return replace(lifted, writes=((register, value),))
+        if mnemonic in ("fmax", "fmaxnm", "fmin") and not operands[0].startswith("v"):
+            # pypcode overwrites the last operand before it reads it, if that is the destination.
+            sources = (low(("reg", self._registers[name])) for name in operands[1:])
+            value = ("float", mnemonic[:4], 4 if operands[0].startswith("s") else 8, *sources)
             return replace(lifted, writes=((register, value),))
         if mnemonic == "adrp":
             return replace(lifted, writes=((register, ("page", lifted.writes[0][1][1])),))
@@ -125,21 +136,6 @@ def _block_move(lifted: Instruction) -> Instruction:
     writes += [] if fills else [(RSI, ("add", source, count))]
     target = ("library", "memset" if fills else "memcpy", ("reg", RDI), source, count)
     return Instruction(lifted.length, lifted.mnemonic, writes=tuple(writes), target=target)
-
-
-def _guess_length(code: bytes) -> int:
-    """The length of an unknown instruction. New ones have a VEX or EVEX prefix, and are regular."""
-    prefix = {0x62: 4, 0xC4: 3, 0xC5: 2}.get(code[0] if code else 0)
-    if prefix is None or len(code) < prefix + 2:
-        return 1
-    mode, base = code[prefix + 1] >> 6, code[prefix + 1] & 7
-    length = prefix + 2
-    if mode != 3 and base == 4 and len(code) > length:
-        base, length = code[length] & 7, length + 1
-    length += {0: 4 if base == 5 else 0, 1: 1, 2: 4, 3: 0}[mode]
-    opcode_map = 1 if prefix == 2 else code[1] & 7
-    takes_immediate = opcode_map == 1 and code[prefix] in (0x70, 0x71, 0x72, 0x73, 0xC2, 0xC6)
-    return length + (opcode_map == 3 or takes_immediate)
 
 
 @cache

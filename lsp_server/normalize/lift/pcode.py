@@ -22,6 +22,7 @@ from lsp_server.normalize.lift.instruction import (
     load,
     low,
 )
+from lsp_server.normalize.lift.named import named
 
 _INTEGER = {
     "INT_ADD": "add", "INT_SUB": "sub", "INT_MULT": "mul", "INT_DIV": "div", "INT_SDIV": "div",
@@ -148,14 +149,7 @@ class _Lifter:
             stored = [value for at, value, width in self.stores if (at, width) == (address, size)]
             return stored[-1] if stored and not self.skips else load(address, size)
         if name == "CALLOTHER":
-            operands = [self._read(node) for node in inputs[1:]]
-            if inputs[0].getUserDefinedOpName() == "NEON_ext" and operands[2] == ("int", 8):
-                return ("pair", high(operands[0]), low(operands[1]))
-            if (source := _SHUFFLES.get(inputs[0].getUserDefinedOpName())) is not None:
-                self.hidden += [lane(x) for x in operands[source:] for lane in (low, high)]
-                return operands[source]
-            self.opaque = True
-            return ("opaque", *map(low, operands))
+            return self._named(inputs[0].getUserDefinedOpName(), inputs[1:], size)
         operands = [self._read(node) for node in inputs]
         if name in _SAME_VALUE:
             return operands[0]
@@ -183,6 +177,24 @@ class _Lifter:
             lanes = [_integer(_INTEGER[name], *map(lane, operands)) for lane in (low, high)]
             return ("pair", *lanes)
         return _integer(_INTEGER[name], *operands)
+
+    def _named(self, name: str, inputs: list[Any], size: int) -> Template:
+        operands = [self._read(node) for node in inputs]
+        if name == "NEON_ext" and operands[2] == ("int", 8):
+            return ("pair", high(operands[0]), low(operands[1]))
+        if (source := _SHUFFLES.get(name)) is not None:
+            self.hidden += [lane(x) for x in operands[source:] for lane in (low, high)]
+            return operands[source]
+        packed = bool(inputs[1:]) and inputs[-1].space.name == "const"
+        if (found := named(name, operands, size, packed=packed)) is None:
+            self.opaque = True
+            return ("opaque", *map(low, operands))
+        value, lane_bytes = found
+        if lane_bytes:
+            self.lane_bytes, self.packed = lane_bytes, True
+        elif name == "MP_INT_ABS":  # of one lane
+            self.lane_bytes = self.lane_bytes or size
+        return value
 
     def _read(self, node: Any) -> Template:
         space, offset, size = node.space.name, node.offset, node.size

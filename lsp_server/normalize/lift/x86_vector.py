@@ -1,8 +1,8 @@
 """SSE, AVX and AVX-512 instructions, read from their disassembly.
 
 Their P-code does not serve: wide operations are named and not defined, a mask adds 70 operations,
-and an AVX-512 gather takes its index from the wrong register. That one, and a broadcast from a
-general register, are wrong in the disassembly too, and are read from their bytes.
+and an AVX-512 gather takes its index from the wrong register. That one is wrong in the disassembly
+too, and is read from its bytes.
 """
 
 import re
@@ -12,6 +12,7 @@ from functools import partial, reduce
 
 from lsp_server.normalize.lift.architectures import X86_VECTORS
 from lsp_server.normalize.lift.instruction import (
+    ALWAYS,
     DISCARD,
     EQUAL,
     FLAGS,
@@ -26,10 +27,11 @@ from lsp_server.normalize.lift.instruction import (
     low,
     registers_in,
 )
+from lsp_server.normalize.lift.named import distance
+from lsp_server.normalize.lift.x86_encoding import SIZES
 
 USES_VECTORS = re.compile(r"[XYZ]MM\d|\bK[0-7]\b")
 
-_SIZES = {"byte": 1, "word": 2, "dword": 4, "qword": 8, "xmmword": 16, "ymmword": 32, "zmmword": 64}
 _WIDTHS = {"X": 16, "Y": 32, "Z": 64}
 _ELEMENTS = {"B": 1, "W": 2, "D": 4, "Q": 8}
 _GENERAL = (*range(0, 64, 8), *range(128, 192, 8))
@@ -42,17 +44,19 @@ _INTEGER = {
     "MULL": "mul", "MULH": "mul", "MULHU": "mul", "MULD": "mul", "MULUD": "mul", "MADDW": "mul",
     "SLL": "shl", "SLLV": "shl", "SRL": "shr", "SRLV": "shr", "SRA": "shr", "SRAV": "shr",
     "MAXS": "max", "MAXU": "max", "MINS": "min", "MINU": "min", "ROL": "rotate", "ROR": "rotate",
-    "AVG": "add",
+    "AVG": "add", "MULHRS": "mul", "MADDUBS": "mul", "ROLV": "rotate", "RORV": "rotate",
 }  # fmt: skip
 _PREDICATES = {
     "EQ": EQUAL, "LT": LESS, "LE": LESS | EQUAL, "NEQ": LESS | GREATER, "NLT": EQUAL | GREATER,
     "NLE": GREATER, "GT": GREATER, "GE": EQUAL | GREATER, "NGT": LESS | EQUAL, "NGE": LESS,
+    "UNORD": 0, "ORD": ALWAYS,
 }  # fmt: skip
-_BY_IMMEDIATE = (EQUAL, LESS, LESS | EQUAL, 0, LESS | GREATER, EQUAL | GREATER, GREATER, 7)
+_BY_IMMEDIATE = (EQUAL, LESS, LESS | EQUAL, 0, LESS | GREATER, EQUAL | GREATER, GREATER, ALWAYS)
+_FLOAT_ONE = {4: 0x3F800000, 8: 0x3FF0000000000000}
 _REVERSE = 0b00011011
 _FUSED = re.compile(r"F(N?)M(ADDSUB|SUBADD|ADD|SUB)(\d)(\d)(\d)([SP])([SD])")
 _BITWISE = re.compile(r"[PK]?(ANDN|AND|OR|XOR|XNOR)(?:P[SD]|[BWDQ])?")
-_MOVES = re.compile(r"K?MOV(?!HL|LH|[LH]P|DDUP|MSK)|LDDQU|PMOV(?!MSK)|CVT[SP][SD]2[SP][SD]")
+_MOVES = re.compile(r"K?MOV(?!HL|LH|[LH]P|DDUP|MSK)|LDDQU|PMOV(?!MSK)|CVT[SP][SDH]2[SP][SDH]")
 _TAKES_FIRST = re.compile(r"P?SHUF|P?UNPCK|PACK|INSERT|PINSR|PS[LR]LDQ|PERMIL|PERM2|P?BLEND|KUNPCK")
 _TAKES_LAST = re.compile(r"PHMINPOS|PERM|P?ALIGN|EXTRACT|PEXTR|P?COMPRESS|P?EXPAND|P?MOVMSK|KSHIFT")
 _MIXES = re.compile(r"[PK]?UNPCK|INSERT|PINSR|SHUF|PERM[TI]?2|P?BLEND|P?ALIGN")
@@ -72,8 +76,6 @@ def lift(mnemonic: str, body: str, code: bytes, registers: Mapping[str, int]) ->
     texts = [text.strip() for text in re.sub(r"\{[^}]*\}", "", body).split(",")]
     operands = [_operand(text, registers) for text in texts if text]
     name = mnemonic.removeprefix("V").upper()
-    if name.startswith("PBROADCAST") and len(operands) == 1:  # the disassembly omits the source
-        operands.append(_Operand(("reg", _GENERAL[code[5] & 7 | (~code[1] >> 5 & 1) << 3]), 8))
     if "GATHER" in name or "SCATTER" in name:
         return _indexed(mnemonic, operands, code)
     target = operands[0]
@@ -145,7 +147,7 @@ def operation(mnemonic: str, sources: list[Template]) -> tuple[Template, int]:
 
 def _operand(text: str, registers: Mapping[str, int]) -> _Operand:
     if "[" in text:
-        size = _SIZES.get(text.partition(" ")[0], 8)
+        size = SIZES.get(text.partition(" ")[0], 8)
         address: Template = ("reg", registers["FS_OFFSET"]) if "FS:" in text else ZERO
         for term in text[text.index("[") + 1 : text.index("]")].split("+"):
             name, _, scale = term.strip().partition("*")
@@ -185,8 +187,16 @@ def _result(
     if name in ("ADDSUBPD", "ADDSUBPS"):
         difference, total = (_each(("float", op, size), first, last) for op in ("fsub", "fadd"))
         return ("pair", low(difference), high(total)), size
-    if name in ("HADDPD", "HADDPS"):
-        return ("pair", *(("float", "fadd", size, low(v), high(v)) for v in (first, last))), 0
+    if re.fullmatch("RCP(14)?[SP][SD]", name):  # fast maths divides with it
+        value = _each(("float", "fdiv", size), ("int", _FLOAT_ONE[size]), last)
+        return (value, size) if packed else (low(value), 0)
+    if across := re.fullmatch(r"(P?)H(ADD|SUB)(?:P[SD]|S?W|D)", name):
+        head = (_INTEGER[across[2]],) if across[1] else ("float", _FLOAT[across[2]], size)
+        return ("pair", *((*head, low(v), high(v)) for v in (first, last))), 0
+    if name == "PSADBW":
+        return ("pair", *(distance(lane(first), lane(last)) for lane in (low, high))), 1
+    if name.startswith("PLZCNT"):
+        return _each(("bitscan",), last), _ELEMENTS[name[-1]]
     if bitwise := _BITWISE.fullmatch(name):
         if first == last and bitwise[1] in ("XOR", "XNOR"):
             return ("int", 0 if bitwise[1] == "XOR" else -1), 0
@@ -199,6 +209,9 @@ def _result(
         outcomes = _PREDICATES.get(compared[2], _BY_IMMEDIATE[(immediate or 0) & 7])
         if compared[1] and first == last:
             return ("int", -1), 0
+        if not compared[1] and outcomes in (0, ALWAYS):
+            unordered = _each(("isnan",), first)
+            return _each(("not",), unordered) if outcomes else unordered, 0
         return _each(("compare", outcomes, 0 if compared[1] else size), first, last), 0
     if name.startswith(("BLENDV", "PBLENDV")):
         mask = sources[2] if len(sources) == 3 else ("reg", X86_VECTORS[0])

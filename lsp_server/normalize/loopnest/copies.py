@@ -34,7 +34,13 @@ from lsp_server.normalize.loopnest.statements import (
     replace,
     rewrite,
 )
-from lsp_server.normalize.loopnest.totals import UNSURE, arrays_read, settle_totals, update_key
+from lsp_server.normalize.loopnest.totals import (
+    UNSURE,
+    arrays_read,
+    is_vector_total,
+    settle_totals,
+    update_key,
+)
 
 
 def merge_copies(body: list[Statement], context: Context) -> None:
@@ -292,6 +298,8 @@ class _Merger:
                 return other
             if not other.library and any(stores_within(x, y, context) for x, y in pairs):
                 return other
+            if any(is_vector_total(x, y, context) for x, y in pairs):
+                return other
         return None
 
     def _spans_lines(self, loop: Loop) -> bool:
@@ -356,6 +364,7 @@ class _Merger:
         table = indices | self.renamed
         rewrite(extra, lambda value: self.values.substitute(value, table))
         twin.body += extra
+        twin.may_recur |= copy.may_recur and bool(extra)
         for store in (s for s in extra if isinstance(s, Store) and not copy.library):
             store.conditional |= copy.conditional or not outer
         for statement in each(extra):

@@ -20,10 +20,19 @@ def note_recurrences(body: list[Statement], context: Context) -> None:
         stores = [s for s in own if isinstance(s, Store) and loop.index in s.address.args]
         if stores:
             inputs = list(_varying([*loop.hidden, *(store.value for store in stores)], loop))
-            # A load that the optimiser carried in a register has no read on record.
-            reads = [s.address for s in own if isinstance(s, Read)]
-            reads += [node.args[0] for node in inputs if node.op == "load"]
-            loop.recurs |= _reads_back(stores, reads, loop, context) or _hands_on(inputs, loop)
+            reads = [s for s in own if isinstance(s, Read)]
+            # Only the first byte is surely needed. A load that the optimiser carried in a
+            # register has no read on record.
+            firsts = [(read.address, 1) for read in reads]
+            firsts += [(node.args[0], 1) for node in inputs if node.op == "load"]
+            wholes = [(read.address, read.size) for read in reads if _has_hidden_lanes(read, loop)]
+            loop.recurs |= _reads_back(stores, firsts, loop, context) or _hands_on(inputs, loop)
+            loop.may_recur |= _reads_back(stores, wholes, loop, context)
+
+
+def _has_hidden_lanes(read: Read, loop: Loop) -> bool:
+    """Two elements of eight bytes are both followed."""
+    return read.size > (16 if loop.lane_bytes == 8 else 4)
 
 
 def _varying(values: list[Node], loop: Loop) -> Iterator[Node]:
@@ -36,27 +45,30 @@ def _hands_on(inputs: list[Node], loop: Loop) -> bool:
     return any(node.op == "load" for node in _varying(nexts, loop))
 
 
-def _reads_back(stores: list[Store], reads: list[Node], loop: Loop, context: Context) -> bool:
-    alike: dict[Terms, set[Node]] = {}
-    for address in reads:
-        alike.setdefault(address.terms, set()).add(address)
+def _reads_back(
+    stores: list[Store], reads: list[tuple[Node, int]], loop: Loop, context: Context
+) -> bool:
+    alike: dict[Terms, set[tuple[Node, int]]] = {}
+    for address, size in reads:
+        alike.setdefault(address.terms, set()).add((address, size))
     return any(
-        _covers(store, address, loop, context)
+        _covers(store, address, size, loop, context)
         for store in stores
-        for address in alike.get(store.address.terms, ())
-        if address is not store.address
+        for address, size in alike.get(store.address.terms, ())
+        if address is not store.address or size > store.size
     )
 
 
-def _covers(store: Store, address: Node, loop: Loop, context: Context) -> bool:
-    """Whether it sets, in another iteration, a read's first byte. The rest may be unneeded."""
+def _covers(store: Store, address: Node, size: int, loop: Loop, context: Context) -> bool:
+    """Whether it sets, in another iteration, one of `size` bytes from an address."""
     gap = address.constant - store.address.constant
     if abs(gap) > _MAX_GAP:
         return False
     step, rest = context.values.split(store.address, loop.index)
-    if step.terms or rest.loops & loop.bit or abs(step.constant) < store.size:
+    length = abs(step.constant)
+    if step.terms or rest.loops & loop.bit or length < store.size:
         return False
-    apart, within = divmod(gap, abs(step.constant))
+    apart = range((gap - store.size) // length + 1, (gap + size - 1) // length + 1)
     trips = loop.trips.constant if loop.trips and not loop.trips.terms else _MAX_GAP
     is_same_array = context.base(address) == context.base(store.address)
-    return 0 < abs(apart) < trips and within < store.size and is_same_array
+    return is_same_array and any(0 < abs(iterations) < trips for iterations in apart)

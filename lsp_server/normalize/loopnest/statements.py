@@ -154,6 +154,8 @@ class Loop:
     """What it puts into vector lanes that are not followed. No statement shows their use."""
     recurs: bool = False
     """Its machine code, or a copy's, uses what another iteration wrote."""
+    may_recur: bool = False
+    """It loads such a place into a lane that is not followed, and may or may not use it."""
     uses: list[Use] = field(default_factory=list)
     inlined: set[str] = field(default_factory=set)
 

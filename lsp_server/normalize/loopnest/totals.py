@@ -11,7 +11,9 @@ from lsp_server.normalize.loopnest.statements import (
     Carried,
     Loop,
     Statement,
+    Store,
     assignments,
+    each,
     loops_in,
     rewrite,
 )
@@ -32,6 +34,20 @@ def arrays_read(roots: list[Node], context: Context, *, moving: bool = False) ->
     parts = walk(roots, lambda node: node.op not in ("load", "after"))
     bases = {context.base(n.args[0]) for n in parts if n.op == "load" and (n.loops or not moving)}
     return {base for base in bases if not (base.root.loops or base.root.op in UNSURE)}
+
+
+def is_vector_total(loop: Loop, other: Loop, context: Context) -> bool:
+    """Whether it is the vector part of the other's reduction. clang gives it another column."""
+    if context.values.fortran or other.lanes or max(loop.lanes, loop.factor) <= other.factor:
+        return False
+    here, there = (context.position(x.site) for x in (loop, other))
+    if not here or not there or here[:2] != there[:2]:
+        return False
+    first, second = (
+        arrays_read([c.next for c in x.carried], context, moving=True) for x in (loop, other)
+    )
+    stores = any(isinstance(s, Store) for s in each([*loop.body, *other.body]))
+    return bool(first) and first == second and not stores
 
 
 def settle_totals(
