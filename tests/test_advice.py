@@ -147,3 +147,13 @@ def test_a_bad_machine_file_names_the_key(tmp_path, text, words):
     (tmp_path / "node.toml").write_text(text)
     with pytest.raises(MachineError, match=re.escape(words)):
         load_machine(str(tmp_path / "node.toml"))
+
+
+def test_a_loop_without_work_stays_on_the_cpu(tmp_path):
+    (source := tmp_path / "a.c").write_text(
+        "double g;\nint f(int n)\n{\n    int k = 0;\n    for (int i = 0; i < n; i++) {\n"
+        "        g = 4;\n        k = i;\n    }\n    return k;\n}\n"
+    )
+    functions, problems = scan(source)
+    assert problems == []
+    assert functions["f"]["target"]["status"] in ("not_worth_it", "host_code")

@@ -163,3 +163,50 @@ def test_the_second_float_of_a_word_may_come_from_another_iteration(tmp_path):
             a[i + 2] = a[i + 3] * b[i + 2];
             a[i + 3] = a[i + 4] - b[i + 3]; } }"""
     assert kinds(tmp_path, "a.c", text, "-O2")["f"] in (["serial"], ["unknown"])
+
+
+RESTORED = {
+    "a bound that an inner loop saves and reloads": """
+        void f(int m, int n, const int a[m][n], const int b[m][n], int c[m][n]) {
+            for (int i = 0; i < m; i++)
+                for (int j = 0; j < n; j++) c[i][j] = a[i][j] + b[i][j]; }""",
+    "the bounds of three loops": """
+        void f(int n, int h, int w, float *cube, const float *dark, const float *gain) {
+            for (int k = 0; k < n; k++)
+                for (int y = 0; y < h; y++)
+                    for (int x = 0; x < w; x++)
+                        cube[(k * h + y) * w + x] =
+                            (cube[(k * h + y) * w + x] - dark[y * w + x]) * gain[y * w + x]; }""",
+}
+
+
+@pytest.mark.parametrize("case", RESTORED)
+def test_a_register_that_is_restored_carries_nothing(tmp_path, case):
+    assert {*kinds(tmp_path, "a.c", RESTORED[case], "-O2", "clang")["f"]} == {"conditional"}
+
+
+def test_a_row_loop_that_starts_in_a_copy_is_counted(tmp_path):
+    text = """subroutine f(a, b, c, l, m, n)
+        real :: a(l, m), b(m, n), c(l, n)
+        do j = 1, n
+          do i = 1, l
+            s = 0
+            do k = 1, m
+              s = s + a(i, k) * b(k, j)
+            end do
+            c(i, j) = s
+          end do
+        end do
+        end"""
+    assert kinds(tmp_path, "a.f90", text, "-Ofast -march=x86-64-v4")["f"] == ["parallel"] * 3
+
+
+def test_a_loop_that_only_its_inner_loops_test_ends_keeps_its_line(tmp_path):
+    text = """void f(int n, float *a) {
+        for (int i = 19; i >= 0; i--)
+            for (int j = 1; j < i; j++)
+                a[n - i] = a[n - i] * 0.5 + j; }"""
+    result = normalised(build(tmp_path, "a.c", text))["f"]
+    found = verdicts(result.compiled)
+    lines = [(x.position.line, found[x.id].kind) for x in result.compiled.all_loops()]
+    assert lines == [(2, "parallel"), (3, "serial")]

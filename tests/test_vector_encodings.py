@@ -1,4 +1,4 @@
-"""The vector instructions of x86-64-v4, in their legacy, VEX and EVEX encodings, against objdump."""
+"""The vector instructions of x86-64-v4, in legacy, VEX and EVEX encodings, against objdump."""
 
 import itertools
 import re

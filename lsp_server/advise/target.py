@@ -165,7 +165,8 @@ class _Advisor:
     def _target(self, costs: dict[Unit, Cost]) -> Target:
         best, *others = costs
         host, cost = costs[self.host], costs[best]
-        speedup = host.seconds / cost.seconds
+        # With no flops and no traffic, only the units' start-up times differ.
+        speedup = host.seconds / cost.seconds if cost.serial + cost.ideal + cost.unknown else 1
         path = self._hot_path()
         blockers = tuple(blocker for x in path for blocker in self.verdicts[x.id].blockers[:1])
         if host.unknown > host.seconds / 2:

@@ -69,7 +69,7 @@ def describe_type(die: Any, *, fortran: bool, hops: int = 0) -> Type:
     if entry.tag in _POINTERS:
         if inner.kind != "aggregate" or not inner.rank:
             return Type("pointer", 8, rank=1)
-        strides = (inner.size, *inner.strides) if inner.size and inner.strides else ()
+        strides = (inner.size, *inner.strides) if inner.size and inner.strides else inner.strides
         return Type("pointer", 8, rank=1 + inner.rank, strides=strides)
     if entry.tag != "DW_TAG_array_type":
         return inner._replace(restrict=inner.restrict or entry.tag == "DW_TAG_restrict_type")
@@ -84,11 +84,9 @@ def describe_type(die: Any, *, fortran: bool, hops: int = 0) -> Type:
         size, rank = size * extent if size and extent else None, rank + 1
     if "DW_AT_data_location" in entry.attributes:
         size = _DESCRIPTOR_BYTES + _DIMENSION_BYTES * rank
-        strides = ()
+        strides = strides[-1:]
     restrict = fortran and "DW_AT_associated" not in entry.attributes
-    return Type(
-        "aggregate", size, restrict, rank, open_ended, strides if len(strides) == rank else ()
-    )
+    return Type("aggregate", size, restrict, rank, open_ended, strides)
 
 
 def members_of(die: Any) -> tuple[tuple[int, str], ...]:

@@ -6,13 +6,14 @@ must differ. The split holds only while each subscript stays within its dimensio
 from the loop bounds, or follows from the array's declared rank, or is stated as an assumption.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from lsp_server.loops import polynomials as poly
 from lsp_server.loops.polynomials import Poly, Range
-from lsp_server.normalize.facts import Access, LoopFacts, Symbol
+from lsp_server.loops.rows import Rows, divide
+from lsp_server.normalize.facts import Access, Facts, LoopFacts
 
 Outcome = Literal["independent", "rows", "parts", "pointers", "indirect", "dependent"]
 """Independent; or so if its rows, its parts, a table's pointers or an index's values are apart."""
@@ -36,11 +37,9 @@ class Dependence:
     """How many iterations after the write the other access comes, if that is fixed."""
 
 
-def dependence(
-    write: Placed, other: Placed, nest: Sequence[LoopFacts], symbols: Mapping[int, Symbol]
-) -> Dependence:
+def dependence(write: Placed, other: Placed, nest: Sequence[LoopFacts], facts: Facts) -> Dependence:
     """`nest` runs from the outermost loop to the one under test."""
-    pair = _Pair(write, other, nest, symbols)
+    pair = _Pair(write, other, nest, facts)
     levels = list(zip(write.access.offsets, other.access.offsets, strict=True))
     found: list[Dependence] = []
     for level, (first, second) in reversed(list(enumerate(levels))):
@@ -62,14 +61,13 @@ class _Pair:
     """The second access is in another iteration, so what varies is renamed for it: s to ~s."""
 
     def __init__(
-        self, write: Placed, other: Placed, nest: Sequence[LoopFacts], symbols: Mapping[int, Symbol]
+        self, write: Placed, other: Placed, nest: Sequence[LoopFacts], facts: Facts
     ) -> None:
         self.loop = loop = nest[-1]
-        self.symbols = symbols
+        self.symbols = facts.symbols
         self.array = write.access.array
         self.rank = write.access.array.rank
-        self.declared = [poly.number(stride) for stride in write.access.array.strides[:-1]]
-        self.inside = {inner.id for inner in loop.nest()}
+        self.rows = Rows(self.array, loop, facts)
         last = _last(loop)
         inner: list[Range] = [(x.id, {}, _last(x)) for x in reversed(write.inner)]
         for x in reversed(other.inner):
@@ -88,14 +86,11 @@ class _Pair:
         self._fitted: dict[object, bool | None] = {}
         self.positive = [poly.of(x.trips) for x in (*nest, *write.inner, *other.inner) if x.trips]
 
-    def _varies(self, name: int) -> bool:
-        return bool(self.symbols[name].varies & self.inside)
-
     def moves(self, value: Poly) -> bool:
-        return any(map(self._varies, poly.symbols_in(value)))
+        return any(map(self.rows.varies, poly.symbols_in(value)))
 
     def _primed(self, value: Poly) -> Poly:
-        return poly.rename(value, lambda name: ~name if self._varies(name) else name)
+        return poly.rename(value, lambda name: ~name if self.rows.varies(name) else name)
 
     def _at_least(self, value: Poly, bound: int, order: list[Range]) -> bool:
         return poly.at_least(value, bound, order, self.positive)
@@ -114,10 +109,13 @@ class _Pair:
         if all(self._apart(gap, sizes, order) for order in self.orders):
             return Dependence("independent")
         offsets = first, self._primed(second)
-        if self.declared and self._by_dimension(offsets, sizes, self.declared) == "independent":
+        if (
+            self.rows.declared
+            and self._by_dimension(offsets, sizes, self.rows.declared) == "independent"
+        ):
             return Dependence("independent")
         by_rows = False
-        for layout in self._layouts(first, second, sizes):
+        for layout in self.rows.layouts(first, second, sizes):
             outcome = self._by_dimension(offsets, sizes, layout)
             if outcome == "independent":
                 return Dependence("independent")
@@ -125,7 +123,7 @@ class _Pair:
         if by_rows:
             return Dependence("rows")
         unknowns = poly.symbols_in(first) | poly.symbols_in(second)
-        if any(self.symbols[name].kind == "load" and self._varies(name) for name in unknowns):
+        if any(self.symbols[name].kind == "load" and self.rows.varies(name) for name in unknowns):
             return Dependence("indirect")
         if self._are_parts(poly.add(first, second, -1), first):
             return Dependence("parts")
@@ -135,7 +133,7 @@ class _Pair:
         """As in `work(i + iw)`: an unknown that is no bound and no stride lies between them."""
         names = poly.symbols_in(gap)
         sizes = {name for trips in self.positive for name in poly.symbols_in(trips)}
-        sizes.update(name for f in offset if any(map(self._varies, f)) for name in f)
+        sizes.update(name for f in offset if any(map(self.rows.varies, f)) for name in f)
         return bool(names - sizes) and not self.moves(gap) and self.moves(offset)
 
     def _distance(self, first: Poly, second: Poly) -> int | None:
@@ -145,45 +143,18 @@ class _Pair:
             return None
         return round(gap.get(lead, 0) / step[lead]) or None
 
-    def _layouts(self, first: Poly, second: Poly, sizes: tuple[int, int]) -> list[list[Poly]]:
-        """Guesses at the array's strides, largest first. `8n + 8` may be a row, or a diagonal."""
-        strides: list[Poly] = []
-        for offset in (first, second):
-            for name in sorted(poly.symbols_in(offset)):
-                if self.symbols[name].varies:
-                    strides.append(poly.split(offset, name)[0])
-        strides += [
-            {factors[:number] + factors[number + 1 :]: coefficient}
-            for factors, coefficient in poly.add(second, first, -1).items()
-            if len(factors) > 1
-            for number in range(len(factors))
-        ] * (not any(any(stride) for stride in strides))
-        groups: dict[object, list[Poly]] = {}
-        for stride in strides:
-            if any(self.symbols[name].varies for name in poly.symbols_in(stride)):
-                continue
-            lead = max(stride, key=len)
-            stride = poly.add({}, stride, -1 if stride[lead] < 0 else 1)
-            if lead or stride[lead] > max(sizes):
-                group = groups.setdefault(lead or stride[lead], [])
-                group += [stride] if stride not in group else []
-                group += [{lead: stride[lead]}] if {lead: stride[lead]} not in group else []
-        layouts = [[group[min(n, len(group) - 1)] for group in groups.values()] for n in range(3)]
-        layouts += [[stride] for group in groups.values() for stride in group]
-        for layout in layouts:
-            layout.sort(key=lambda s: (len(lead := max(s, key=len)), s[lead]), reverse=True)
-        return [x for number, x in enumerate(layouts) if x and x not in layouts[:number]]
-
     def _by_dimension(
         self, offsets: tuple[Poly, Poly], sizes: tuple[int, int], strides: list[Poly]
     ) -> Outcome:
         first, second = offsets
         subscripts, proved, plain = [], True, True
         for stride in strides:
-            (rows, first), (others, second) = _divide(first, stride), _divide(second, stride)
+            (rows, first), (others, second) = divide(first, stride), divide(second, stride)
+            if self.rows.wraps(rows) or self.rows.wraps(others):
+                return "dependent"
             subscript, gap = poly.add(others, rows, -1), poly.add(second, first, -1)
             # Any split is right for which the rest provably fits. Else it is each access's own.
-            rows, rest = _divide(gap, stride, nearest=True)
+            rows, rest = divide(gap, stride, nearest=True)
             if rows and self._fits(rest, stride, sizes):
                 subscript, gap = poly.add(subscript, rows), rest
                 second = poly.add(first, rest)
@@ -194,7 +165,8 @@ class _Pair:
             if fits is False or (fits is None and is_step):
                 return "dependent"
             proved &= fits is True
-            plain &= bool(fits) or not any(_is_midway(x, stride) for x in (first, second))
+            in_doubt = self.rows.is_in_doubt((first, second), stride, subscript)
+            plain &= bool(fits) or (not in_doubt and self.rows.may_be_declared(stride))
         for order in self.orders:
             differs = any(self._apart(subscript, (1, 1), order) for subscript in subscripts)
             if not differs and not self._apart(gap, sizes, order):
@@ -202,7 +174,9 @@ class _Pair:
         # A stride in the array's own descriptor keeps its elements apart, whatever it is.
         owners = {self.symbols[name].name for stride in strides for name in poly.symbols_in(stride)}
         described = self.array.sized and self.array.name and owners == {self.array.name}
-        declared = plain and self.rank + bool(described) > len(strides)
+        # In C, a product that is left over shows a row that is not among these.
+        unseen = not self.rows.fortran and any(len(factors) > 1 for factors in first)
+        declared = plain and self.rank + bool(described) > len(strides) + unseen
         return "independent" if proved or declared else "rows"
 
     def _fits(self, rest: Poly, stride: Poly, sizes: tuple[int, int]) -> bool | None:
@@ -236,31 +210,3 @@ def _last(loop: LoopFacts) -> Poly | None:
     if trips is None or (poly.constant(trips) or 1) < 1:
         return None
     return poly.add(trips, poly.number(-1))
-
-
-def _ascends(rest: Poly) -> bool:
-    return any(coefficient > 0 for factors, coefficient in rest.items() if factors)
-
-
-def _is_midway(rest: Poly, stride: Poly) -> bool:
-    """In rows of 64, `a[i][j + 40]` and `a[i + 1][j - 24]` have one address."""
-    size = poly.constant(stride)
-    return size is not None and _ascends(rest) and 4 * abs(rest.get((), 0)) > size + 32
-
-
-def _divide(value: Poly, stride: Poly, *, nearest: bool = False) -> tuple[Poly, Poly]:
-    """A whole number of strides in `value`, and what is left.
-
-    What is left of a fixed stride is negative only if something is added to it, as in `n - 1`.
-    """
-    lead = max(stride, key=len)
-    quotient: Poly = {}
-    for factors, coefficient in value.items():
-        rest = poly.without(factors, lead)
-        if rest is not None and (times := round(coefficient / stride[lead])):
-            quotient[rest] = times
-    left = poly.add(value, poly.multiply(quotient, stride), -1)
-    is_step_back = _ascends(left) and not _is_midway(left, stride)
-    if not (nearest or lead or is_step_back) and left.get((), 0) < 0:
-        return poly.add(quotient, poly.number(-1)), poly.add(left, stride)
-    return quotient, left

@@ -136,7 +136,7 @@ class _Memory:
                 if (key := _relation(write, other)) in tested:
                     continue
                 tested.add(key)
-                found = dependence(write, other, self.nest, self.symbols)
+                found = dependence(write, other, self.nest, self.facts)
                 scatters = "indirect" in (write.access.stride, other.access.stride)
                 if found.outcome == "independent":
                     continue

@@ -49,7 +49,7 @@ class Array:
     rank: int = 0
     """How many subscripts it is declared with, or 0 if that is not known."""
     strides: tuple[int, ...] = ()
-    """In bytes and largest first, if its declaration fixes them all."""
+    """Those that its declaration fixes, in bytes and largest first. The last is an element's."""
     declared: Position | None = None
     size: int | None = None
     """In bytes, if it is a global or a local of a fixed size."""

@@ -59,7 +59,7 @@ class Algebra(Values):
         if op == "add":
             return self.add(left, right)
         if op == "sub":
-            return self.subtract(left, right)
+            return self._remainder(left, right) or self.subtract(left, right)
         if op == "mul":
             return self.multiply(left, right)
         if op in _BITWISE:
@@ -78,6 +78,14 @@ class Algebra(Values):
         if op in ("max", "min") and not (gap := self.subtract(left, right)).terms:
             return left if (gap.constant > 0) == (op == "max") else right
         return self.node(op, self._ordered(op, left, right))
+
+    def _remainder(self, left: Node, right: Node) -> Node | None:
+        """`x - x / m * m` is `x % m`, for which AArch64 has no instruction."""
+        for part in right.args if right.op == "sum" else ():
+            is_quotient = part.op == "div" and part.args[0] is left
+            if is_quotient and self.multiply(part, part.args[1]) is right:
+                return self.node("mod", part.args)
+        return None
 
     @staticmethod
     def _ordered(op: str, left: Node, right: Node) -> tuple[Node, Node]:

@@ -9,6 +9,7 @@ from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
 from lsp_server.normalize.flow.execute import Trace
 from lsp_server.normalize.flow.liveness import Use
 from lsp_server.normalize.flow.rehearsal import Rehearsal
+from lsp_server.normalize.flow.spills import Spills
 from lsp_server.normalize.flow.trips import Count, TripCounter
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.statements import Carried
@@ -22,8 +23,8 @@ class Induction:
         self.trace = trace
         self.values = values
         self.counts: dict[Cycle, Count] = {}
-        self.solved: dict[Node, Node] = {}
         self.carried = {c.variable: c for group in trace.carried.values() for c in group}
+        self.solved: dict[Node, Node] = {}
         self.changes: dict[Node, Node] = {}
         """For what a callee may have left in a cell: the same, with what was there before."""
         self._updated: dict[tuple[Cycle, Node], Carried] = {}
@@ -37,8 +38,23 @@ class Induction:
         self._lagging = {variable for cycle in graph.cycles for variable in self._left_twice(cycle)}
         self._skipped: dict[Node, tuple[Node, Node | None]] = {}
         """For a value after a loop: its value if the loop never ran, and the loop's trips."""
+        self._known: dict[Node, Node] = {}
         self._scope = -1
         self._rehearsal = Rehearsal(trace, values, self.resolve)
+        if not values.optimised:
+            self._solve_all(graph, {})
+            return
+        known = Spills(trace, self.carried, lambda node: node).unchanged(graph, {})
+        self._solve_all(graph, known)
+        # Two values may only turn out to be one when the loops before and around them are known.
+        late = Spills(trace, self.carried, self.resolve).unchanged(graph, self.solved)
+        if late := late | self._followers(graph):
+            self._solve_all(graph, known | late)
+
+    def _solve_all(self, graph: Graph, known: dict[Node, Node]) -> None:
+        trace, values = self.trace, self.values
+        self.solved = {node: value for node, value in known.items() if node.op == "phi"}
+        self._known, self._skipped = known, {}
         counter = TripCounter(trace, values, self.resolve, partial(self._sums, anywhere=True))
         inner = {cycle: cycle.bit for cycle in graph.cycles}
         for cycle in graph.cycles:
@@ -55,6 +71,20 @@ class Induction:
         self._memo = {}
         for count in self.counts.values():  # it may be the gap between two of an outer loop's
             count.last = count.last and self.resolve(count.last)
+
+    def _followers(self, graph: Graph) -> dict[Node, Node]:
+        """The variables that hold what a counter was in the iteration before, from the first on."""
+        values, found = self.values, {}
+        for cycle in graph.cycles:
+            index = self.counts[cycle].index
+            for carried in (c for c in self.variables(cycle) if c.next.op not in _NEVER_AFFINE):
+                step, second = values.split(self.resolve(carried.next), index)
+                is_affine = step is not values.zero and not (step.loops | second.loops) & cycle.bit
+                if is_affine and values.subtract(second, step) is self.resolve(carried.initial):
+                    found[carried.variable] = values.add(
+                        carried.initial, values.multiply(step, index)
+                    )
+        return found
 
     def _short(self, cycle: Cycle) -> list[Carried]:
         """Its counters of 8 or 16 bits. One that the loop compares with a bound does not wrap."""
@@ -97,6 +127,8 @@ class Induction:
         op = node.op
         if op == "phi":
             return self.resolve(self.solved[node]) if node in self.solved else node
+        if node in self._known:
+            return self.resolve(self._known[node])
         if op == "exit":
             return self._after(*node.data)
         if op == "and" and (whole := widened(node)).terms in self._narrow:
@@ -190,7 +222,8 @@ class Induction:
             for carried in group:
                 carried.initial = self._as_sum(carried.initial)
         twins: dict[tuple[Node, Node], Node] = {}
-        for carried in sorted(group, key=self._is_temporary):  # named first
+        changing = [carried for carried in group if carried.variable not in self.solved]
+        for carried in sorted(changing, key=self._is_temporary):  # named first
             twin = twins.setdefault((carried.initial, carried.next), carried.variable)
             if carried.next is carried.variable:
                 self.solved[carried.variable] = carried.initial

@@ -112,6 +112,9 @@ class Decoder:
             sources = (low(("reg", self._registers[name])) for name in operands[1:])
             value = ("float", mnemonic[:4], 4 if operands[0].startswith("s") else 8, *sources)
             return replace(lifted, writes=((register, value),))
+        if mnemonic in ("sdiv", "udiv"):  # without their zero for a divisor of zero
+            left, right = (("reg", self._registers.get(name, register)) for name in operands[1:])
+            return replace(lifted, writes=((register, ("div", left, right)),))
         if mnemonic == "adrp":
             return replace(lifted, writes=((register, ("page", lifted.writes[0][1][1])),))
         if mnemonic in ("sbfiz", "ubfiz"):

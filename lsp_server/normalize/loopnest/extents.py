@@ -25,6 +25,8 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
+_MAX_LINES_ABOVE = 40
+
 
 def lines_of(loop: Loop, context: Context) -> range:
     """From after its own line to that of its last statement."""
@@ -86,6 +88,26 @@ def correct_sites(body: list[Statement], context: Context) -> None:
             exits = [s.site for s in each(loop.body, into_loops=False) if isinstance(s, Break)]
             others = [site for site in exits if context.origin(site) not in inner]
             loop.site = others[-1] if others else loop.site
+        if inner and (site := _way_back(loop, context)):
+            loop.site = site
+
+
+def _way_back(loop: Loop, context: Context) -> Site | None:
+    """Where it goes round, if that is above an inner loop whose test is its only way out."""
+    here, cycle = context.position(loop.site), loop.index.data
+    heads = [context.position(inner.site) for inner in loops_in(loop.body)]
+    if not here or not isinstance(cycle, Cycle) or all(not x or x[:2] != here[:2] for x in heads):
+        return None
+    ends = [block for block in cycle.latch.predecessors if block.code and block.loop is cycle]
+    for site in (Site(block.code[-1][0], block.anchor) for block in ends):
+        there = context.position(site)
+        if (
+            there
+            and there.file == here.file
+            and here.line - _MAX_LINES_ABOVE <= there.line < here.line
+        ):
+            return site
+    return None
 
 
 def rejoin_nests(body: list[Statement], context: Context) -> bool:

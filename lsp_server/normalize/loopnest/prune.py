@@ -108,15 +108,15 @@ def remove_fixed_exits(body: list[Statement]) -> bool:
 
 
 def remove_shortcuts(body: list[Statement], context: Context) -> None:
-    """The optimiser leaves a whole nest on finding that its inner loop has no iterations."""
+    """The optimiser leaves a whole nest on finding that its inner loop is empty or short."""
     for loop in (loop for loop in loops_in(body) if loop.early_exit and loop.counted):
         heads = {context.origin(inner.site) for inner in loops_in(loop.body)} - {None}
         own = each(loop.body, into_loops=False) if heads else []
         guards = {
             test.site
             for test in own
-            if isinstance(test, If) and context.origin(test.site) in heads
-            if _is_empty_test(test.condition)
+            if isinstance(test, If) and _is_empty_test(test.condition)
+            if context.origin(test.site) in heads or not test.condition.loops & loop.bit
         }
         exits = [s for s in own if isinstance(s, Break)]
         if exits and all(s.site in guards for s in exits) and not _is_left_from_inside(loop):

@@ -184,9 +184,8 @@ def _element_size(
     sizes = [8, count.constant]
     for factors, coefficient in count.terms:
         chosen = [x for f in factors if (x := context.values.nodes[f]).op in _CHOICES]
-        inner = (
-            _element_size(chosen[0], merges, context, depth) if coefficient % 8 and chosen else 1
-        )
+        descends = coefficient % 8 and chosen and chosen[0] is not count
+        inner = _element_size(chosen[0], merges, context, depth) if descends else 1
         sizes.append(coefficient * inner)
     return gcd(*sizes)
 
