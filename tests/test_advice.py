@@ -150,10 +150,11 @@ def test_a_bad_machine_file_names_the_key(tmp_path, text, words):
 
 
 def test_a_loop_without_work_stays_on_the_cpu(tmp_path):
-    (source := tmp_path / "a.c").write_text(
-        "double g;\nint f(int n)\n{\n    int k = 0;\n    for (int i = 0; i < n; i++) {\n"
-        "        g = 4;\n        k = i;\n    }\n    return k;\n}\n"
-    )
+    text = """double g;
+    void f(int n, double *restrict r) { double t = 2; int k = 0;
+        for (int i = 0; i < n; i++) { g = t + t; k = i; }
+        r[0] = g; r[1] = k; }"""
+    (source := tmp_path / "a.c").write_text(text)
     functions, problems = scan(source)
     assert problems == []
     assert functions["f"]["target"]["status"] in ("not_worth_it", "host_code")
