@@ -210,3 +210,25 @@ def test_a_loop_that_only_its_inner_loops_test_ends_keeps_its_line(tmp_path):
     found = verdicts(result.compiled)
     lines = [(x.position.line, found[x.id].kind) for x in result.compiled.all_loops()]
     assert lines == [(2, "parallel"), (3, "serial")]
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_an_exit_on_a_fixed_flag_stays_one_behind_a_test_of_the_data(tmp_path, level):
+    text = """subroutine f(m, n, t, missing, strict, mean)
+        real(8) :: t(m, n), missing, mean, total
+        integer :: strict, gaps
+        total = 0
+        gaps = 0
+        do j = 1, n
+          do i = 1, m
+            if (t(i, j) /= missing) then
+              total = total + t(i, j)
+            else
+              gaps = gaps + 1
+            end if
+          end do
+          if (strict == 1 .and. gaps /= 0) return
+        end do
+        mean = total
+        end"""
+    assert kinds(tmp_path, "a.f90", text, level)["f"][0] == "serial"

@@ -12,7 +12,7 @@ from typing import Literal
 
 from lsp_server.loops import polynomials as poly
 from lsp_server.loops.polynomials import Poly, Range
-from lsp_server.loops.rows import Rows, divide
+from lsp_server.loops.rows import Rows, nearest_rows
 from lsp_server.normalize.facts import Access, Facts, LoopFacts
 
 Outcome = Literal["independent", "rows", "parts", "pointers", "indirect", "dependent"]
@@ -149,12 +149,12 @@ class _Pair:
         first, second = offsets
         subscripts, proved, plain = [], True, True
         for stride in strides:
-            (rows, first), (others, second) = divide(first, stride), divide(second, stride)
+            (rows, first), (others, second) = (self.rows.divide(x, stride) for x in (first, second))
             if self.rows.wraps(rows) or self.rows.wraps(others):
                 return "dependent"
             subscript, gap = poly.add(others, rows, -1), poly.add(second, first, -1)
             # Any split is right for which the rest provably fits. Else it is each access's own.
-            rows, rest = divide(gap, stride, nearest=True)
+            rows, rest = nearest_rows(gap, stride)
             if rows and self._fits(rest, stride, sizes):
                 subscript, gap = poly.add(subscript, rows), rest
                 second = poly.add(first, rest)

@@ -59,6 +59,20 @@ class Rows:
             layout.sort(key=lambda s: (len(lead := max(s, key=len)), s[lead]), reverse=True)
         return [x for number, x in enumerate(layouts) if x and x not in layouts[:number]]
 
+    def divide(self, offset: Poly, stride: Poly) -> tuple[Poly, Poly]:
+        """Its row, and what is left. That is negative only if something is added, as in `n - 1`."""
+        row, rest = nearest_rows(offset, stride)
+        is_fixed, start = poly.constant(stride) is not None, rest.get((), 0)
+        if _ascends(rest):
+            is_before = start < 0 and _is_midway(rest, stride)
+        else:
+            # A plain pointer may point into the middle of a row.
+            has_start = is_fixed or self.array.rank > 1 or row.get((), 0) > 0
+            is_before = has_start and (start < 0 or (start == 0 and _descends(rest)))
+        return (
+            (poly.add(row, poly.number(-1)), poly.add(rest, stride)) if is_before else (row, rest)
+        )
+
     def is_in_doubt(self, rests: tuple[Poly, Poly], stride: Poly, rows_apart: Poly) -> bool:
         """Whether what is left of an offset may well lie outside its row."""
         # In rows of `m`, `a[i][m - j]` and `a[i + 1][-j]` have one address.
@@ -89,7 +103,8 @@ class Rows:
     def wraps(self, rows: Poly) -> bool:
         """In `i - i / m * m`, the quotient takes rows off a rest that may be any number of them."""
         names = {max(n, ~n) for factors, by in rows.items() if by < 0 for n in factors}
-        return any(self.varies(n) and self.symbols[n].kind != "index" for n in names)
+        moving = [self.symbols[name] for name in names if self.varies(name)]
+        return any(symbol.kind != "index" and not symbol.is_last for symbol in moving)
 
 
 def _ascends(rest: Poly) -> bool:
@@ -106,22 +121,12 @@ def _descends(rest: Poly) -> bool:
     return any(coefficient < 0 for factors, coefficient in rest.items() if factors)
 
 
-def divide(value: Poly, stride: Poly, *, nearest: bool = False) -> tuple[Poly, Poly]:
-    """A whole number of strides in `value`, and what is left.
-
-    What is left is negative only if something is added to it, as in `n - 1`.
-    """
+def nearest_rows(value: Poly, stride: Poly) -> tuple[Poly, Poly]:
+    """The nearest whole number of strides to `value`, and what is left."""
     lead = max(stride, key=len)
     quotient: Poly = {}
     for factors, coefficient in value.items():
         rest = poly.without(factors, lead)
         if rest is not None and (times := round(coefficient / stride[lead])):
             quotient[rest] = times
-    left = poly.add(value, poly.multiply(quotient, stride), -1)
-    is_step_back = _ascends(left) and not _is_midway(left, stride)
-    is_negative = left.get((), 0) < 0 or (
-        left.get((), 0) == 0 and _descends(left) and not _ascends(left)
-    )
-    if is_negative and not (nearest or is_step_back or (lead and _ascends(left))):
-        return poly.add(quotient, poly.number(-1)), poly.add(left, stride)
-    return quotient, left
+    return quotient, poly.add(value, poly.multiply(quotient, stride), -1)

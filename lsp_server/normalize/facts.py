@@ -33,6 +33,8 @@ class Symbol:
     varies: frozenset[int]
     """The loops from one iteration of which to the next it may change."""
     name: str | None = None
+    is_last: bool = False
+    """It is where a loop stopped."""
 
 
 @dataclass(frozen=True)

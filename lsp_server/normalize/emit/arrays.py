@@ -49,6 +49,7 @@ class Arrays:
                         "load" if atom.op == "load" else "value",
                         self._varies(atom),
                         self._name(atom),
+                        is_last=atom.op == "after",
                     )
         return (*value.terms, ((), value.constant)) if value.constant else value.terms
 

@@ -88,14 +88,16 @@ def correct_sites(body: list[Statement], context: Context) -> None:
             exits = [s.site for s in each(loop.body, into_loops=False) if isinstance(s, Break)]
             others = [site for site in exits if context.origin(site) not in inner]
             loop.site = others[-1] if others else loop.site
-        if inner and (site := _way_back(loop, context)):
+        if inner and loop.counted and (site := _way_back(loop, context)):
             loop.site = site
 
 
 def _way_back(loop: Loop, context: Context) -> Site | None:
     """Where it goes round, if that is above an inner loop whose test is its only way out."""
     here, cycle = context.position(loop.site), loop.index.data
-    heads = [context.position(inner.site) for inner in loops_in(loop.body)]
+    heads = [
+        context.position(inner.site) for inner in loops_in(loop.body) if lines_of(inner, context)
+    ]
     if not here or not isinstance(cycle, Cycle) or all(not x or x[:2] != here[:2] for x in heads):
         return None
     ends = [block for block in cycle.latch.predecessors if block.code and block.loop is cycle]

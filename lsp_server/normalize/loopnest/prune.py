@@ -112,16 +112,23 @@ def remove_shortcuts(body: list[Statement], context: Context) -> None:
     for loop in (loop for loop in loops_in(body) if loop.early_exit and loop.counted):
         heads = {context.origin(inner.site) for inner in loops_in(loop.body)} - {None}
         own = each(loop.body, into_loops=False) if heads else []
+        fixed = _fixed_tests(loop.body, loop.bit)
         guards = {
             test.site
             for test in own
             if isinstance(test, If) and _is_empty_test(test.condition)
-            if context.origin(test.site) in heads or not test.condition.loops & loop.bit
+            if context.origin(test.site) in heads or test in fixed
         }
         exits = [s for s in own if isinstance(s, Break)]
         if exits and all(s.site in guards for s in exits) and not _is_left_from_inside(loop):
             drop(loop.body, exits)
             loop.early_exit = None
+
+
+def _fixed_tests(body: list[Statement], bit: int) -> list[If]:
+    """Those that every iteration of a loop makes, or none, and with one outcome."""
+    tests = [s for s in body if isinstance(s, If) and not s.condition.loops & bit]
+    return tests + [x for test in tests for arm in bodies(test) for x in _fixed_tests(arm, bit)]
 
 
 def _is_empty_test(condition: Node) -> bool:
