@@ -109,10 +109,8 @@ class _Pair:
         if all(self._apart(gap, sizes, order) for order in self.orders):
             return Dependence("independent")
         offsets = first, self._primed(second)
-        if (
-            self.rows.declared
-            and self._by_dimension(offsets, sizes, self.rows.declared) == "independent"
-        ):
+        declared = self.rows.declared
+        if declared and self._by_dimension(offsets, sizes, declared) == "independent":
             return Dependence("independent")
         by_rows = False
         for layout in self.rows.layouts(first, second, sizes):

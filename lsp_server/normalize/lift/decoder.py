@@ -99,13 +99,8 @@ class Decoder:
             size = 4 if operands[0].startswith("s") else 8
             left, right, addend = (low(("reg", self._registers[name])) for name in operands[1:])
             addend = ("float", "fneg", size, addend) if "fn" in mnemonic else addend
-            value: Template = (
-                "float",
-                _FUSED[mnemonic],
-                size,
-                addend,
-                ("float", "fmul", size, left, right),
-            )
+            product = ("float", "fmul", size, left, right)
+            value: Template = ("float", _FUSED[mnemonic], size, addend, product)
             return replace(lifted, writes=((register, value),))
         if mnemonic in ("fmax", "fmaxnm", "fmin") and not operands[0].startswith("v"):
             # pypcode overwrites the last operand before it reads it, if that is the destination.

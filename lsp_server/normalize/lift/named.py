@@ -14,10 +14,7 @@ _INTEGER = {
     "urhadd": "add", "sqsub": "sub", "uqsub": "sub", "sqdmulh": "mul", "sqrdmulh": "mul",
     "uaddl": "add", "saddl": "add", "MP_INT_ABS": "abs",
 }  # fmt: skip
-_FLOAT = {
-    "fmin": "fmin", "fminnm": "fmin", "fmax": "fmax", "fmaxnm": "fmax",
-    "scvtf": "to_float", "ucvtf": "to_float",
-}  # fmt: skip
+_FLOAT = {"fmin": "fmin", "fminnm": "fmin", "fmax": "fmax", "fmaxnm": "fmax"}
 
 
 def named(
@@ -45,6 +42,8 @@ def _scalar(name: str, size: int) -> Callable[..., Template] | None:
         return lambda *inputs: (_INTEGER[name], *inputs)
     if name in _FLOAT:
         return lambda *inputs: ("float", _FLOAT[name], size, *inputs)
+    if name in ("scvtf", "ucvtf"):  # a second input places the binary point
+        return lambda value, *_: ("float", "to_float", size, value)
     if name == "uabd":
         return distance
     if name in ("saba", "uaba"):
