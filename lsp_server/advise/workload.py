@@ -249,7 +249,7 @@ def _short_extent(loop: LoopFacts) -> int | None:
     for access in (a for inner in loop.nest() for a in inner.accesses if len(a.offsets) == 1):
         array, step = access.array, abs(dict(access.offsets[0]).get((loop.id,), 0))
         around = [size for size in (array.size, *array.strides) if size and size > step > 0]
-        if around and step in array.strides and len(array.strides) == array.rank:
+        if around and step in array.all_strides:
             extents.append(min(around) // step)
     return min((extent for extent in extents if 1 < extent <= _SHORT), default=None)
 

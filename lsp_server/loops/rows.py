@@ -18,8 +18,7 @@ class Rows:
         self.symbols = facts.symbols
         self.fortran = facts.fortran
         self._inside = {inner.id for inner in loop.nest()}
-        fixed = array.strides[:-1] if len(array.strides) == array.rank else ()
-        self.declared = [poly.number(stride) for stride in fixed]
+        self.declared = [poly.number(stride) for stride in array.all_strides[:-1]]
         """Its strides, if its declaration fixes them all."""
 
     def varies(self, name: int) -> bool:

@@ -60,6 +60,11 @@ class Array:
     derived: bool = False
     """Its address was computed, and may lie in any of the function's other arrays."""
 
+    @property
+    def all_strides(self) -> tuple[int, ...]:
+        """`strides`, if its declaration fixes them all."""
+        return self.strides if len(self.strides) == self.rank else ()
+
 
 @dataclass(frozen=True)
 class Access:

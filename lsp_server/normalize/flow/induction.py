@@ -23,8 +23,8 @@ class Induction:
         self.trace = trace
         self.values = values
         self.counts: dict[Cycle, Count] = {}
-        self.carried = {c.variable: c for group in trace.carried.values() for c in group}
         self.solved: dict[Node, Node] = {}
+        self.carried = {c.variable: c for group in trace.carried.values() for c in group}
         self.changes: dict[Node, Node] = {}
         """For what a callee may have left in a cell: the same, with what was there before."""
         self._updated: dict[tuple[Cycle, Node], Carried] = {}
@@ -39,6 +39,7 @@ class Induction:
         self._skipped: dict[Node, tuple[Node, Node | None]] = {}
         """For a value after a loop: its value if the loop never ran, and the loop's trips."""
         self._known: dict[Node, Node] = {}
+        """The variables and merges whose values were found before any loop was solved anew."""
         self._scope = -1
         self._rehearsal = Rehearsal(trace, values, self.resolve)
         if not values.optimised:
