@@ -7,7 +7,7 @@ from the field's experience, not fitted to any measurement.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from lsp_server.advise.machine import Unit, UnitKind
 from lsp_server.advise.workload import Demand, Workload
@@ -49,8 +49,7 @@ _PATTERN_PRIOR: Mapping[str, tuple[float, ...]] = {
 }
 
 
-@dataclass(frozen=True)
-class Cost:
+class Cost(NamedTuple):
     parallel: float = 0
     serial: float = 0
     unknown: float = 0
@@ -120,7 +119,7 @@ class Roofline:
             total = Cost(serial=own, unknown=own * unknown)
             for child in loop.children:
                 inner = self.cost(child)
-                inner = replace(inner, unknown=inner.serial) if unknown else inner
+                inner = inner._replace(unknown=inner.serial) if unknown else inner
                 total = total.plus(inner, self.workload.trips[loop.id])
             return total
         demand = self._demand(loop)

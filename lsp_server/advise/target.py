@@ -1,9 +1,10 @@
 """Chooses a function's unit, and says why."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from functools import cache, partial
+from typing import Literal, NamedTuple
 
 from lsp_server.advise.accesses import access_summary
 from lsp_server.advise.libraries import called_library, replacement
@@ -103,6 +104,13 @@ def advise(
     return advice
 
 
+class _Wins(NamedTuple):
+    """Whether a unit beats the host, with its data on the device and with that copied."""
+
+    resident: bool
+    copied: bool
+
+
 class _Advisor:
     def __init__(
         self,
@@ -176,13 +184,14 @@ class _Advisor:
             status, reasons = self._why_not(path, cost, speedup)
             reasons += replacement(self.facts, self.probabilities, self.host)
             return Target("cpu", tuple(reasons), status, blockers=blockers)
+        race = cache(partial(self._race, best))  # both searches start with the same sizes
         gain = Gain(
             low=host.seconds / (cost.serial + _UNTUNED * cost.parallel),
             likely=speedup,
             # The CPU's own code is seldom as good as its roofline either.
             high=max(host.seconds / (cost.serial + cost.ideal), speedup) * 1.25,
-            break_even_resident=self._break_even(best, copied=False),
-            break_even_copied=self._break_even(best, copied=True),
+            break_even_resident=self._break_even(lambda size: race(size).resident),
+            break_even_copied=self._break_even(lambda size: race(size).copied),
         )
         reasons = [
             *self._headline(gain),
@@ -220,15 +229,14 @@ class _Advisor:
             else f"{ahead} the CPU wins",
         )
 
-    def _break_even(self, unit: Unit, *, copied: bool) -> float | None:
+    def _race(self, unit: Unit, size: float) -> _Wins:
+        workload = self.workload if size == self.size else self.workload.at(size)
+        there, here = (self._cost(workload, x).seconds for x in (unit, self.host))
+        copies = (self._copied_bytes(workload) / (unit.transfer_gbs * 1e9)) if there < here else 0
+        return _Wins(resident=there < here, copied=there + copies < here)
+
+    def _break_even(self, is_ahead: Callable[[float], bool]) -> float | None:
         """The size from which the unit stays ahead. None if it is behind at the large size."""
-
-        def is_ahead(size: float) -> bool:
-            workload = self.workload.at(size)
-            transfer = self._copied_bytes(workload) / (unit.transfer_gbs * 1e9) if copied else 0
-            there, here = (self._cost(workload, x).seconds for x in (unit, self.host))
-            return there + transfer < here
-
         behind, ahead = 1.0, self.size or 1.0
         if not is_ahead(ahead):
             return None

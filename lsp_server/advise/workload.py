@@ -1,10 +1,11 @@
 """How much a loop nest does at a problem size: iterations, flops and bytes after reuse."""
 
 import math
+from collections import Counter
 from copy import copy
 from dataclasses import dataclass, field
 
-from lsp_server.normalize.facts import Access, Facts, LoopFacts, Stride
+from lsp_server.normalize.facts import Access, Array, Facts, LoopFacts, Stride
 
 ELEMENTS = 1 << 26
 """At the large size, the array of highest rank has this many elements."""
@@ -168,10 +169,11 @@ class Workload:
         pending: list[tuple[LoopFacts, tuple[int, ...]]] = [(loop, (loop.id,))]
         for inner, nest in pending:
             bodies.append((nest, _one_iteration(inner)))
+            blocks = _blocks(inner)
             for access in inner.accesses:
                 if access.moves_data:
                     moving = self.loops_of(access)
-                    place = access.array.id, self._field(access, inner)
+                    place = access.array.id, _field(access, inner, blocks)
                     steps = self._steps(access, nest)
                     streams[place, moving, access.write] = _Stream(
                         access, nest, moving, steps, place
@@ -184,17 +186,6 @@ class Workload:
         symbols = [(self.symbols[name], factors[1:]) for factors in steps for name in factors]
         only_indices = all(not s.varies or (s.kind == "index" and not by) for s, by in symbols)
         return tuple(abs(steps.get((number,), 0)) * only_indices for number in nest)
-
-    @staticmethod
-    def _field(access: Access, loop: LoopFacts) -> object:
-        """Which part of a record it is, or which of the arrays in one block of storage."""
-        offset = dict(access.offsets[-1])
-        written = {a.offsets for a in loop.accesses if a.write and a.array == access.array}
-        parts = {tuple(term for term in offsets[-1] if term[0]) for offsets in written}
-        if len(parts) > 1 and access.stride == "unit":
-            return tuple(sorted(term for term in offset.items() if term[0]))
-        step = abs(offset.get((loop.id,), 0))
-        return offset.get((), 0) % step if step > access.size else 0
 
     def _traffic(self, stream: _Stream, cache_bytes: float, sharers: int) -> tuple[float, float]:
         """The bytes that come from memory, and the bytes touched."""
@@ -216,6 +207,22 @@ class Workload:
             touched = min(touched, access.size * max(self.size, self.trips[nest[0]]))
             moved = min(moved, 2 * touched) if len(nest) > 1 else moved
         return moved, touched
+
+
+def _blocks(loop: LoopFacts) -> set[Array]:
+    """The arrays of which it writes several parts, an unknown distance apart."""
+    writes = [access for access in loop.accesses if access.write]
+    parts = {(a.array, tuple(term for term in a.offsets[-1] if term[0])) for a in writes}
+    return {array for array, count in Counter(array for array, _ in parts).items() if count > 1}
+
+
+def _field(access: Access, loop: LoopFacts, blocks: set[Array]) -> object:
+    """Which part of a record it is, or which of the arrays in one block of storage."""
+    offset = dict(access.offsets[-1])
+    if access.stride == "unit" and access.array in blocks:
+        return tuple(sorted(term for term in offset.items() if term[0]))
+    step = abs(offset.get((loop.id,), 0))
+    return offset.get((), 0) % step if step > access.size else 0
 
 
 def _one_iteration(loop: LoopFacts) -> Demand:

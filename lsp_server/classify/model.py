@@ -27,6 +27,7 @@ from lsp_server.normalize.facts import VERSION, Facts
 
 _ALTERNATIVES = 2
 _OPAQUE_DOUBT = 20
+_REMEMBERED = 256
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class Model:
         )
         self._tokens = {token: number for number, token in enumerate(header.tokens)}
         self._grams = {gram: number for number, gram in enumerate(header.grams)}
+        # A rebuild leaves most functions as they were, and a routine's precisions share one C.
+        self._predict = lru_cache(maxsize=_REMEMBERED)(self._compute)
 
     def member_logits(self, trees: Sequence[Tree], features: Features) -> Floats:
         """One row for each member."""
@@ -81,14 +84,18 @@ class Model:
         return logits, known, terms / np.array([counts[g] for g in known], np.float32)[:, None]
 
     def predict(self, code: str, facts: Facts) -> Prediction:
+        opaque = len(facts.not_understood)
+        doubt = 1.1 + _OPAQUE_DOUBT * opaque / max(facts.instructions, 1) if opaque else 1
+        return self._predict(code, tuple(loop_features(facts).items()), doubt)
+
+    def _compute(
+        self, code: str, features: tuple[tuple[str, float], ...], doubt: float
+    ) -> Prediction:
         trees, mixture = statement_trees(code), self.header.mixture
-        encoded = encode(trees, loop_features(facts), self._tokens, self.header.features)
+        encoded = encode(trees, dict(features), self._tokens, self.header.features)
         neural, shares = self.networks.run(encoded)
         linear, grams, terms = self._linear(trees, encoded)
-        logits = np.array(mixture) @ np.stack([neural, linear])
-        if facts.not_understood:
-            logits /= 1.1 + _OPAQUE_DOUBT * len(facts.not_understood) / max(facts.instructions, 1)
-        probabilities = softmax(logits)
+        probabilities = softmax(np.array(mixture) @ np.stack([neural, linear]) / doubt)
         order = np.argsort(-probabilities)
         labels, best = self.header.labels, order[0]
         ranked = [Alternative(labels[n], round(float(probabilities[n]), 3)) for n in order]

@@ -13,7 +13,7 @@ from typing import Literal
 from lsp_server.loops import polynomials as poly
 from lsp_server.loops.polynomials import Poly, Range
 from lsp_server.loops.rows import Rows, nearest_rows
-from lsp_server.normalize.facts import Access, Facts, LoopFacts
+from lsp_server.normalize.facts import Access, LoopFacts
 
 Outcome = Literal["independent", "rows", "parts", "pointers", "indirect", "dependent"]
 """Independent; or so if its rows, its parts, a table's pointers or an index's values are apart."""
@@ -37,9 +37,9 @@ class Dependence:
     """How many iterations after the write the other access comes, if that is fixed."""
 
 
-def dependence(write: Placed, other: Placed, nest: Sequence[LoopFacts], facts: Facts) -> Dependence:
+def dependence(write: Placed, other: Placed, nest: Sequence[LoopFacts], rows: Rows) -> Dependence:
     """`nest` runs from the outermost loop to the one under test."""
-    pair = _Pair(write, other, nest, facts)
+    pair = _Pair(write, other, nest, rows)
     levels = list(zip(write.access.offsets, other.access.offsets, strict=True))
     found: list[Dependence] = []
     for level, (first, second) in reversed(list(enumerate(levels))):
@@ -60,14 +60,12 @@ def dependence(write: Placed, other: Placed, nest: Sequence[LoopFacts], facts: F
 class _Pair:
     """The second access is in another iteration, so what varies is renamed for it: s to ~s."""
 
-    def __init__(
-        self, write: Placed, other: Placed, nest: Sequence[LoopFacts], facts: Facts
-    ) -> None:
+    def __init__(self, write: Placed, other: Placed, nest: Sequence[LoopFacts], rows: Rows) -> None:
         self.loop = loop = nest[-1]
-        self.symbols = facts.symbols
+        self.symbols = rows.symbols
         self.array = write.access.array
         self.rank = write.access.array.rank
-        self.rows = Rows(self.array, loop, facts)
+        self.rows = rows
         last = _last(loop)
         inner: list[Range] = [(x.id, {}, _last(x)) for x in reversed(write.inner)]
         for x in reversed(other.inner):
@@ -105,10 +103,10 @@ class _Pair:
     def test(self, first: Poly, second: Poly, sizes: tuple[int, int]) -> Dependence:
         if len(first) + len(second) > 2 * _MAX_TERMS:
             return Dependence("dependent")
-        gap = poly.add(self._primed(second), first, -1)
+        offsets = first, self._primed(second)
+        gap = poly.add(offsets[1], first, -1)
         if all(self._apart(gap, sizes, order) for order in self.orders):
             return Dependence("independent")
-        offsets = first, self._primed(second)
         declared = self.rows.declared
         if declared and self._by_dimension(offsets, sizes, declared) == "independent":
             return Dependence("independent")
@@ -147,7 +145,8 @@ class _Pair:
         first, second = offsets
         subscripts, proved, plain = [], True, True
         for stride in strides:
-            (rows, first), (others, second) = (self.rows.divide(x, stride) for x in (first, second))
+            rows, first = self.rows.divide(first, stride)
+            others, second = self.rows.divide(second, stride)
             if self.rows.wraps(rows) or self.rows.wraps(others):
                 return "dependent"
             subscript, gap = poly.add(others, rows, -1), poly.add(second, first, -1)

@@ -1,10 +1,11 @@
 """What a loop's accesses to memory say about running its iterations at once."""
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
-from lsp_server.loops.dependence import Dependence, Placed, dependence
+from lsp_server.loops.dependence import Dependence, Placed
 from lsp_server.loops.findings import MAX_NAMED, Finding, array_name, at
+from lsp_server.loops.pairs import Conflict, conflicts
 from lsp_server.loops.source.fortran import target_names
 from lsp_server.loops.source.quoting import quote
 from lsp_server.loops.source.reading import written_as
@@ -12,6 +13,7 @@ from lsp_server.loops.source.syntax import Source
 from lsp_server.normalize.facts import Access, Array, Facts, LoopFacts
 
 _MAX_PAIRS = 50_000
+_MAX_CAUSES = 100
 
 _Groups = dict[tuple[Array, int], list[Placed]]
 
@@ -28,23 +30,6 @@ def _placed(loop: LoopFacts, inner: tuple[LoopFacts, ...] = ()) -> list[Placed]:
     for child in loop.children:
         found += _placed(child, (*inner, child))
     return found
-
-
-def _relation(write: Placed, other: Placed) -> Hashable:
-    """Equal for pairs that lie alike, such as `a[i]`, `a[i + 1]` and `a[i + 1]`, `a[i + 2]`."""
-    first, second = (dict(placed.access.offsets[-1]) for placed in (write, other))
-    gap = second.pop((), 0) - first.pop((), 0)
-    return gap, *(
-        (
-            tuple(rest.items()),
-            a.offsets[:-1],
-            a.size,
-            a.write,
-            a.accumulates,
-            p.inner and p.inner[-1].id,
-        )
-        for rest, p, a in ((first, write, write.access), (second, other, other.access))
-    )
 
 
 class _Memory:
@@ -116,7 +101,7 @@ class _Memory:
         # A read of what an earlier iteration wrote is the cause that users look for first.
         found = sorted(
             self._dependences(group, sums),
-            key=lambda pair: (pair[2].write, (pair[0].distance or 0) <= 0),
+            key=lambda pair: (pair.other.write, (pair.found.distance or 0) <= 0),
         )
         yield from (self._conflict(*pair) for pair in found)
 
@@ -125,29 +110,17 @@ class _Memory:
         counts = {(scalar.symbol,) for scalar in self.loop.scalars if scalar.role == "scan"}
         return all(a.write and not counts.isdisjoint(dict(a.offsets[-1])) for a in accesses)
 
-    def _dependences(
-        self, group: list[Placed], sums: Collection[object]
-    ) -> Iterator[tuple[Dependence, Access, Access]]:
-        tested = set()
-        for write in group:
-            for other in group if write.access.write else ():
-                if write.access.atomic and other.access.offsets == write.access.offsets:
-                    continue
-                if (key := _relation(write, other)) in tested:
-                    continue
-                tested.add(key)
-                found = dependence(write, other, self.nest, self.facts)
-                scatters = "indirect" in (write.access.stride, other.access.stride)
-                if found.outcome == "independent":
-                    continue
-                if write.access.accumulates and other.access.offsets in sums and scatters:
-                    found = Dependence("indirect")
-                yield found, write.access, other.access
-                if (
-                    found.outcome == "dependent"
-                    and (found.distance or 0) > 0
-                    and not other.access.write
-                ):
+    def _dependences(self, group: list[Placed], sums: Collection[object]) -> Iterator[Conflict]:
+        """After the first that forbids it, it looks only a little further for a plainer cause."""
+        forbidding = 0
+        for found, write, other in conflicts(group, self.nest, self.facts):
+            scatters = "indirect" in (write.stride, other.stride)
+            if write.accumulates and other.offsets in sums and scatters:
+                found = Dependence("indirect")
+            yield Conflict(found, write, other)
+            if found.outcome == "dependent":
+                forbidding += 1
+                if forbidding == _MAX_CAUSES or ((found.distance or 0) > 0 and not other.write):
                     return
 
     def _scratch(self, accesses: list[Access]) -> Finding | None:
@@ -206,11 +179,14 @@ class _Memory:
         for (array, levels), group in groups.items():
             if not all(placed.access.steers for placed in group):
                 deepest[array] = max(levels, deepest.get(array, 0))
+        arrays = [(array, array in changed, levels > 1) for array, levels in deepest.items()]
         suspects = [
             array
-            for first, second in combinations(deepest, 2)
-            if {first, second} & changed
-            if not self._distinct(first, second) or min(deepest[first], deepest[second]) > 1
+            for (first, written, table), (second, also_written, also_table) in combinations(
+                arrays, 2
+            )
+            if written or also_written
+            if (table and also_table) or not self._distinct(first, second)
             for array in (first, second)
         ]
         names = sorted({f"`{array.name}`" for array in suspects if array.name})

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from lsp_server.binary.names import is_internal
 from lsp_server.normalize.emit.arrays import Arrays
@@ -39,6 +39,9 @@ _INTEGER = ("sum", "add", "mul", "div", "mod", "max", "min", "abs")
 _MAX_UNIT_STRIDE = 256
 _MAX_PADDING = 4
 _MAX_ARRAYS = 24
+
+_Coverage = frozenset[tuple[int, int]]
+"""The offset and the size of each access that differs from the others only by a constant."""
 
 
 def measure(
@@ -246,6 +249,7 @@ class _Measurer:
         # Nor does the best element so far, which the optimiser keeps in a register.
         best = {c.variable for c in loop.carried if _is_position(c, loop)}
         moved = {s for s in moving if isinstance(s, Store) or best.isdisjoint(atoms(s.address))}
+        coverage = {terms: frozenset(sizes.items()) for terms, sizes in covered.items()}
         accesses: dict[tuple[Node, bool], Access] = {}
         for event in events:
             write = isinstance(event, Store)
@@ -255,7 +259,7 @@ class _Measurer:
                 offsets=offsets,
                 size=event.size,
                 write=write,
-                stride=self._stride(event, loop, covered.get(event.address.terms, {})),
+                stride=self._stride(event, loop, coverage.get(event.address.terms, frozenset())),
                 position=self.context.position(event.site),
                 conditional=event in tested or (isinstance(event, Store) and event.conditional),
                 atomic=isinstance(event, Store) and event.atomic,
@@ -330,7 +334,7 @@ class _Measurer:
                     bases.append(base)
         return [base for base in bases if base != (self.context.values.origin, 0)]
 
-    def _stride(self, access: Store | Read, loop: Loop, covered: dict[int, int]) -> Stride:
+    def _stride(self, access: Store | Read, loop: Loop, covered: _Coverage) -> Stride:
         address = access.address
         if not address.loops & loop.bit:
             return "invariant"
@@ -346,14 +350,7 @@ class _Measurer:
         step = abs(stride.constant)
         if stride.terms or step > _MAX_UNIT_STRIDE:
             return "strided"
-        # To test a flag in a word, the optimiser reads only its byte. It splits a short text.
-        in_pieces = any(size % 4 for size in (access.size, *covered.values()))
-        element = 8 if in_pieces else max(access.size, 4)
-        touched = {
-            (offset + byte) % step for offset, size in covered.items() for byte in range(size)
-        }
-        padding = _MAX_PADDING if step > 16 else 0
-        return "unit" if step <= element or len(touched) + padding >= step else "strided"
+        return "unit" if _leaves_no_gap(step, access.size, covered) else "strided"
 
     def _calls(self, own: list[Statement], *, in_loop: bool) -> tuple[Callee, ...]:
         function = self.context.function
@@ -372,6 +369,16 @@ class _Measurer:
             for call in own
             if isinstance(call, Call)
         )
+
+
+@lru_cache(maxsize=64)
+def _leaves_no_gap(step: int, own_size: int, covered: _Coverage) -> bool:
+    # To test a flag in a word, the optimiser reads only its byte. It splits a short text.
+    in_pieces = own_size % 4 or any(size % 4 for _, size in covered)
+    if step <= (8 if in_pieces else max(own_size, 4)):
+        return True
+    touched = {(offset + byte) % step for offset, size in covered for byte in range(size)}
+    return len(touched) + (_MAX_PADDING if step > 16 else 0) >= step
 
 
 def _is_returned(address: Node, loop: Loop, merges: dict[Node, list[Node]]) -> bool:

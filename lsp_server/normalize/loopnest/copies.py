@@ -4,6 +4,7 @@ Copies share a source position. Without debug information they share their array
 """
 
 from collections.abc import Hashable
+from functools import cache
 
 from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
@@ -166,9 +167,12 @@ class _Merger:
                 groups[owner].append(loop)
                 self._absorb(owner, loop, owners, {})
         vectors = [x for x in kept if any(y.factor > 1 for y in loops_in(groups[x]))]
+        traits = cache(self._traits)
         for statement in each(body, into_loops=False):
             if isinstance(statement, Store | Read | Call) and (key := self._key(statement)):
-                found = [x for x in owners.get(key, [])[:1] if self._is_peeled(statement, x)]
+                found = [
+                    x for x in owners.get(key, [])[:1] if self._is_peeled(statement, traits(x))
+                ]
                 found = found or [x for x in vectors if self._is_tail(statement, x)]
                 for owner in found[:1]:
                     groups[owner].append(statement)
@@ -188,22 +192,22 @@ class _Merger:
         drop(body, dropped)
         return [statement for statement in dropped if isinstance(statement, Store)]
 
-    def _is_peeled(self, statement: Store | Read | Call, owner: Loop) -> bool:
+    def _traits(self, loop: Loop) -> set[Hashable]:
+        """The arrays, the arithmetic and the exact positions of its stores."""
+        context, found = self.context, set[Hashable]()
+        for store in (s for s in each(loop.body) if isinstance(s, Store)):
+            found |= {context.base(store.address), context.shape(store.value)}
+            found |= {context.origin(store.site)} if self._has_columns(store) else set()
+        return found
+
+    def _is_peeled(self, statement: Store | Read | Call, traits: set[Hashable]) -> bool:
         if not isinstance(statement, Store):
             return True
         # A store that was sunk out of the loop keeps its line, and is not a copy of another.
         context = self.context
-        base, shape = context.base(statement.address), context.shape(statement.value)
-        return any(
-            context.base(store.address) == base
-            or (context.shape(store.value) == shape and statement.value.op != "after")
-            or (
-                context.origin(store.site) == context.origin(statement.site)
-                and self._has_columns(store)
-            )
-            for store in each(owner.body)
-            if isinstance(store, Store)
-        )
+        own: set[Hashable] = {context.base(statement.address), context.origin(statement.site)}
+        own |= {context.shape(statement.value)} if statement.value.op != "after" else set()
+        return not own.isdisjoint(traits)
 
     def _is_tail(self, statement: Store | Read | Call, loop: Loop) -> bool:
         """The vector code after a loop may have any of its lines."""

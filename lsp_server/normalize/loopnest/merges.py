@@ -31,10 +31,23 @@ def below(roots: list[Node], merges: Mapping[Node, list[Node]]) -> set[Node]:
 
 def above(leaf: Node, root: Node, merges: Mapping[Node, list[Node]]) -> set[Node]:
     """Of all that `root` is made from, what is made from `leaf`."""
-    users: dict[Node, list[Node]] = {}
-    for node in below([root], merges):
-        for part in merges.get(node) or node.args:
-            users.setdefault(part, []).append(node)
+    return made_from(leaf, users_below([root], merges))
+
+
+def users_below(roots: list[Node], merges: Mapping[Node, list[Node]]) -> dict[Node, list[Node]]:
+    """For all that the values are made from in loops, what it is a part of."""
+    users: dict[Node, list[Node]] = {root: [] for root in roots}
+    pending = list(users)
+    for node in pending:
+        for part in (merges.get(node) or node.args) if node.loops else ():
+            if part not in users:
+                users[part] = []
+                pending.append(part)
+            users[part].append(node)
+    return users
+
+
+def made_from(leaf: Node, users: Mapping[Node, list[Node]]) -> set[Node]:
     found, pending = {leaf}, [leaf]
     for node in pending:
         fresh = {*users.get(node, ())} - found

@@ -1,11 +1,12 @@
 """What the variables that live across iterations do: reduce, scan, search, or less than that."""
 
+from collections import Counter
 from collections.abc import Callable
 
 from lsp_server.normalize.facts import Role
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.carried import is_repeatable
-from lsp_server.normalize.loopnest.merges import below, choices
+from lsp_server.normalize.loopnest.merges import below, choices, made_from, users_below
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.statements import (
     Assign,
@@ -38,6 +39,8 @@ def reductions(loop: Loop, *, optimised: bool) -> dict[Node, str]:
     hidden = optimised and _hides_arguments(loop)
     # After `s += x; t = s`, a thread's `t` would be only its own part of the sum.
     kept = {use.cell for use in loop.uses if use.read_after}
+    nexts = {carried.next for carried in loop.carried}
+    users = users_below([*uses, *nexts], sources)
     for carried in loop.carried:
         if carried.operator:
             found[carried.variable] = carried.operator
@@ -46,12 +49,16 @@ def reductions(loop: Loop, *, optimised: bool) -> dict[Node, str]:
             continue
         if carried.stepper or (hidden and _is_geometric(carried, loop)):
             continue
-        chain = _Chain(carried.variable, loop.bit, sources)
+        chain = _Chain(carried.variable, sources, users)
         if chain.follows(carried.next) and len(chain.operators) == 1:
-            others = [c.next for c in loop.carried if c.next is not carried.next]
+            others = (chain.dependents & nexts) - {carried.next}
             if optimised:  # it may keep the value in two places
-                others = [other for other in others if not chain.is_copied_to(other)]
-            if not any(map(chain.depends, [*uses, *others, *chain.inputs])):
+                others = {other for other in others if not chain.is_copied_to(other)}
+            if (
+                not others
+                and chain.dependents.isdisjoint(uses)
+                and chain.dependents.isdisjoint(chain.inputs)
+            ):
                 found[carried.variable] = chain.operators.pop()
     return found
 
@@ -61,20 +68,25 @@ def roles(loop: Loop, others: list[Carried]) -> dict[Node, Role]:
     if not others:
         return {}
     sources, uses = _inside(loop)
-    chains = {c: _Chain(c.variable, loop.bit, sources) for c in loop.carried}
+    users = users_below([*uses, *(carried.next for carried in loop.carried)], sources)
+    chains = {c: _Chain(c.variable, sources, users) for c in loop.carried}
+    owners = Counter(node for chain in chains.values() for node in chain.dependents)
 
     def is_free(value: Node) -> bool:
-        return not any(chain.depends(value) for chain in chains.values())
+        return value not in owners
 
     found: dict[Node, Role] = {}
     for carried in others:
         chain, following = chains[carried], carried.next
-        if chain.follows(following) and chain.operators == {"+"}:
-            rest = [chains[other] for other in loop.carried if other is not carried]
-            if all(map(is_free, chain.inputs)) and not any(x.depends(following) for x in rest):
-                found[carried.variable] = "scan"
+        is_sum = chain.follows(following) and chain.operators == {"+"}
+        if (
+            is_sum
+            and all(map(is_free, chain.inputs))
+            and owners[following] <= (following in chain.dependents)
+        ):
+            found[carried.variable] = "scan"
         best = _compared_with(carried, others, is_free)
-        if best and not any(chains[x].depends(use) for x in (carried, best) for use in uses):
+        if best and all(chains[x].dependents.isdisjoint(uses) for x in (carried, best)):
             found |= {carried.variable: "search", best.variable: "search"}
     return found
 
@@ -108,7 +120,7 @@ def _compared_with(
     return None
 
 
-def _inside(loop: Loop) -> tuple[dict[Node, list[Node]], list[Node]]:
+def _inside(loop: Loop) -> tuple[dict[Node, list[Node]], set[Node]]:
     """The values of each merge and inner variable, and all values that statements use."""
     uses = list(loop.hidden)
     for statement in each(loop.body):
@@ -118,7 +130,7 @@ def _inside(loop: Loop) -> tuple[dict[Node, list[Node]], list[Node]]:
             continue
         elif not (isinstance(statement, Store) and _is_home(statement, loop)):
             uses += operands(statement)
-    return definitions(loop.body), uses
+    return definitions(loop.body), set(uses)
 
 
 def mark_steppers(body: list[Statement], *, optimised: bool) -> bool:
@@ -196,30 +208,17 @@ def _is_home(store: Store, loop: Loop) -> bool:
 class _Chain:
     """The path from a variable to its next value."""
 
-    def __init__(self, variable: Node, bit: int, definitions: dict[Node, list[Node]]) -> None:
-        self.variable = variable
-        self.bit = bit
+    def __init__(
+        self, variable: Node, definitions: dict[Node, list[Node]], users: dict[Node, list[Node]]
+    ) -> None:
+        self.dependents = made_from(variable, users)
         self.definitions = definitions
         self.operators: set[str] = set()
-        self.inputs: list[Node] = []
+        self.inputs: set[Node] = set()
         self._followed: set[Node] = {variable}
-        self._clear: set[Node] = set()
 
     def _parts(self, node: Node) -> list[Node]:
         return self.definitions.get(node) or list(node.args)
-
-    def depends(self, value: Node) -> bool:
-        seen, pending = {value}, [value]
-        while pending:
-            node = pending.pop()
-            if node is self.variable:
-                return True
-            if node not in self._clear and node.loops:
-                fresh = [part for part in self._parts(node) if part not in seen]
-                seen.update(fresh)
-                pending += fresh
-        self._clear |= seen
-        return False
 
     def is_copied_to(self, value: Node) -> bool:
         """Whether an inner loop only hands that on."""
@@ -238,9 +237,9 @@ class _Chain:
         if node in self.definitions or node.op == "after":
             return all(map(self.follows, self._parts(node)))
         if node.op == "select":
-            self.inputs.append(node.args[0])
+            self.inputs.add(node.args[0])
             return all(map(self.follows, node.args[1:]))
-        links = [arg for arg in node.args if self.depends(arg)]
+        links = [arg for arg in node.args if arg in self.dependents]
         if node.op not in _FAMILIES or len(links) != 1:
             return False
         operator = _FAMILIES[node.op]

@@ -3,7 +3,7 @@
 from itertools import combinations, pairwise
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, Terms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.lengths import start_earlier
 from lsp_server.normalize.loopnest.rescaling import accumulate, rescale, scaler, summands
@@ -67,13 +67,9 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     if any(isinstance(statement, Call) for statement in own):
         return False
     narrow = 8 if 0 < loop.lane_bytes < 8 else 16
-    wide = [
-        s
-        for s in own
-        if isinstance(s, Store | Read) and s.size >= narrow and s.size.bit_count() == 1
-        if _tiles(s, own, loop, values)
-    ]
-    if not _may_be_divided(loop) and not _all_tile(own, loop, values):
+    tiles = _tiles(own, loop, values)
+    wide = [s for s in tiles if s.size >= narrow and s.size.bit_count() == 1]
+    if not _may_be_divided(loop) and not _all_tile(own, tiles, loop):
         return False  # only neighbouring statements were packed
     element = span = loop.lane_bytes or 8
     if wide:
@@ -111,7 +107,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     if factor < 2:
         return False
     counted = _factor_by_count(loop, own, min(element, 4), values)
-    firsts = [s for s in own if isinstance(s, Store) and not _repeats(s, own, loop, context)]
+    firsts = _first_stores(own, loop, context)
     tiled = {s.address.terms for s in wide if isinstance(s, Store)}
     written = [s.address.terms for s in firsts if s.address.loops & loop.bit]
     # Vectors that fill an array with one statement hold elements, however many an iteration had.
@@ -124,12 +120,14 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     if factor < 2:
         return False
     # Going down an array, the lowest lane is the last of its iterations.
-    steps = [(s.size, _stride(s.address, loop, values)) for s in firsts if s in wide]
+    steps = [(s.size, _stride(s.address, loop, values)) for s in {*firsts} & {*wide}]
     late = min((size * factor // -step - 1 if step < 0 else 0 for size, step in steps), default=0)
+
+    kept = set(firsts)
 
     def change(statement: Statement) -> list[Statement] | None:
         if isinstance(statement, Read | Store) and statement.address.loops & loop.bit:
-            if statement not in firsts:
+            if statement not in kept:
                 return []
             if isinstance(statement, Store) and statement.size >= narrow and span < 16:
                 stride = abs(_stride(statement.address, loop, values))
@@ -199,9 +197,10 @@ def _factor_by_stores(loop: Loop, own: list[Statement], context: Context) -> int
 def _factor_by_fields(factor: int, firsts: list[Store], loop: Loop, values: Algebra) -> int:
     """Unlike stores that share a stretch of their array are fields of one of its records."""
     for first, second in combinations(firsts, 2):
+        if first.address.terms != second.address.terms:
+            continue
         stride = abs(_stride(first.address, loop, values))
-        gap = abs(first.address.constant - second.address.constant)
-        if first.address.terms == second.address.terms and gap < stride:
+        if (gap := abs(first.address.constant - second.address.constant)) < stride:
             factor = next(n for n in range(factor, 0, -1) if not factor % n and n * gap < stride)
     return factor
 
@@ -223,9 +222,9 @@ def _is_power_of_two(node: Node) -> bool:
     return not node.terms and node.constant.bit_count() == 1
 
 
-def _all_tile(own: list[Statement], loop: Loop, values: Algebra) -> bool:
+def _all_tile(own: list[Statement], tiles: list[Store | Read], loop: Loop) -> bool:
     moving = [s for s in own if isinstance(s, Store | Read) and s.address.loops & loop.bit]
-    tiling = {s.address.terms for s in moving if _tiles(s, own, loop, values)}
+    tiling = {s.address.terms for s in tiles}
     return all(s.address.terms in tiling for s in moving)
 
 
@@ -233,39 +232,59 @@ def _first_lane(value: Node) -> Node:
     return value.args[0] if value.op == "pair" else value
 
 
-def _tiles(access: Store | Read, own: list[Statement], loop: Loop, values: Algebra) -> bool:
-    """Whether accesses like this one cover all the bytes that an iteration moves over."""
-    stride = abs(_stride(access.address, loop, values))
-    if not stride or stride % access.size:
-        return False
-    offsets = {
-        other.address.constant
-        for other in own
-        if isinstance(other, Store | Read) and other.address.terms == access.address.terms
-        if other.size >= access.size
-    }
-    start = access.address.constant
-    return any(
-        all(start + sign * step in offsets for step in range(0, stride, access.size))
-        for sign in (1, -1)
-    )
+def _tiles(own: list[Statement], loop: Loop, values: Algebra) -> list[Store | Read]:
+    """The accesses whose like cover all the bytes that an iteration moves over."""
+    accesses = [s for s in own if isinstance(s, Store | Read)]
+    widest: dict[tuple[Terms, int], int] = {}
+    for access in accesses:
+        place = access.address.terms, access.address.constant
+        widest[place] = max(access.size, widest.get(place, 0))
 
-
-def _repeats(store: Store, own: list[Statement], loop: Loop, context: Context) -> bool:
-    """Whether a like store comes before it, within one iteration's stretch of the array."""
-    stride = _stride(store.address, loop, context.values)
-    shape, origin = context.shape(store.value), context.origin(store.site)
-    for other in own[: own.index(store)] if not stride else own:
-        if isinstance(other, Store) and other is not store:
-            if not stride and store.address.loops & loop.bit:  # the lanes of a scatter
-                same = context.base(other.address) == context.base(store.address)
-                if same and context.origin(other.site) == origin:
-                    return True
-            elif stride and other.address.terms == store.address.terms:
-                alike = context.shape(other.value) == shape or (
-                    origin is not None and context.origin(other.site) == origin
+    def tiles(access: Store | Read) -> bool:
+        address, size = access.address, access.size
+        stride = abs(_stride(address, loop, values))
+        return (
+            bool(stride)
+            and not stride % size
+            and any(
+                all(
+                    widest.get((address.terms, address.constant + sign * step), 0) >= size
+                    for step in range(0, stride, size)
                 )
-                gap = store.address.constant - other.address.constant
-                if alike and 0 < gap / stride < 1 and abs(gap) >= min(store.size, other.size):
-                    return True
-    return False
+                for sign in (1, -1)
+            )
+        )
+
+    return list(filter(tiles, accesses))
+
+
+def _first_stores(own: list[Statement], loop: Loop, context: Context) -> list[Store]:
+    """Those that no like one comes before, within one iteration's stretch of the array."""
+    stores = [s for s in own if isinstance(s, Store)]
+    alike: dict[object, list[Store]] = {}
+    for store in stores:
+        for kind in _kinds(store, context):
+            alike.setdefault(kind, []).append(store)
+    firsts: list[Store] = []
+    seen = set()
+    for store in stores:
+        place = context.base(store.address), context.origin(store.site)
+        if stride := _stride(store.address, loop, context.values):
+            others = (other for kind in _kinds(store, context) for other in alike[kind])
+            repeats = any(_comes_before(other, store, stride) for other in others)
+        else:  # the lanes of a scatter
+            repeats = place in seen and bool(store.address.loops & loop.bit)
+        seen.add(place)
+        firsts += [] if repeats else [store]
+    return firsts
+
+
+def _kinds(store: Store, context: Context) -> list[object]:
+    """Like stores share their array, and their arithmetic or their place in the source."""
+    traits = context.shape(store.value), context.origin(store.site)
+    return [(store.address.terms, trait) for trait in traits if trait is not None]
+
+
+def _comes_before(other: Store, store: Store, stride: int) -> bool:
+    gap = store.address.constant - other.address.constant
+    return 0 < gap / stride < 1 and abs(gap) >= min(store.size, other.size)
