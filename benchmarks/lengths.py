@@ -26,11 +26,11 @@ _LEVELS = ("-O0", "-O2")
 
 
 class Shape(NamedTuple):
-    """A function is `frame` around `count` parts, or ten times as many."""
+    """A function is `frame` around so many `parts`, or ten times as many."""
 
     frame: str
     part: Callable[[int], str]
-    count: int
+    parts: int
     suffix: str = ".c"
 
 
@@ -100,11 +100,11 @@ def main() -> None:
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
         for name, shape in _SHAPES.items():
             for level in _LEVELS:
-                pair = [_compiled(shape, times * shape.count, level) for times in (1, 10)]
+                pair = [_compiled(shape, times * shape.parts, level) for times in (1, 10)]
                 seconds = pool.map(_seconds, pair * _ROUNDS, chunksize=1)
                 short, long = min(seconds[::2]), min(seconds[1::2])
                 print(
-                    f"{shape.count} {name}, {level}: {short:.2f} s; "
+                    f"{shape.parts} {name}, {level}: {short:.2f} s; "
                     f"ten times as many: {long:.2f} s, {long / short:.1f}x"
                 )
 

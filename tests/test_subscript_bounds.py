@@ -156,3 +156,22 @@ def test_no_loop_with_a_dependence_is_parallel(tmp_path, name, write):
     ]
     assert [texts[number] for number, depth in parallel if depth in cases[number][-1]] == []
     assert len(parallel) > 80
+
+
+@pytest.mark.parametrize(
+    ("gaps", "lengths", "outer"),
+    [
+        ((0, 50), ("50", "50"), "parallel"),
+        ((0, 51), ("50", "50"), "serial"),
+        ((0, 50), ("50", "51"), "serial"),
+        ((0, 25, 50, 76), ("25",) * 4, "serial"),
+    ],
+)
+def test_one_of_several_like_loops_may_reach_into_the_next_row(tmp_path, gaps, lengths, outer):
+    loops = "".join(
+        f"for (int j = 0; j < {length}; j++) a[100 * i + j + {gap}] += j;\n"
+        for gap, length in zip(gaps, lengths, strict=True)
+    )
+    text = f"void f(int n, double *a) {{ for (int i = 0; i < n; i++) {{\n{loops}}} }}"
+    result = normalised(build(tmp_path, "a.c", text, "-g -O0"))["f"]
+    assert kinds(result) == [outer, *["parallel"] * len(gaps)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lsp_server.binary.functions import span_of
 from lsp_server.binary.image import Symbol
 from lsp_server.binary.program import Function, Inline, LineTable, Position, Program
-from lsp_server.normalize.emit.arrays import Arrays, parameter_values
+from lsp_server.normalize.emit.arrays import Arrays
 from lsp_server.normalize.emit.callees import Callees
 from lsp_server.normalize.emit.likely import with_likely_reductions
 from lsp_server.normalize.emit.measure import measure
@@ -117,7 +117,8 @@ class Builtin:
         for loop in loops_in(body):
             loop.merged = True  # its first iteration was peeled
         places = Places(function, self.program.lines)
-        result = next(self._finish(body, Context(Places(function, LineTable()), values, True), 0))
+        context = Context(Places(function, LineTable()), values, self.routines.convention)
+        result = next(self._finish(body, context, 0))
         positions = [None if at is None else places.position(Site(at)) for at in result.addresses]
         return replace(result, positions=tuple(positions))
 
@@ -144,8 +145,8 @@ class Builtin:
         values.statics = statics or {}
         with_uses = not (optimised or unrolled or statics) and bool(function.variables)
         body, counts, steady = self._structure(function, graph, values, with_uses=with_uses)
-        context = Context(places, values, optimised)
-        context.steady = steady
+        context = Context(places, values, self.routines.convention)
+        context.steady, context.blocks = steady, graph.blocks
         loops = loops_in(body) if optimised else []
         for inline in filter(function.is_copied_as, function.all_inlines()):
             loops = [loop for loop in loops if not inline.covers(loop.site.address)]
@@ -241,15 +242,14 @@ class Builtin:
             decompiler=self.name,
         )
         for inline, statements in kernels:
-            kernel = Context(
-                Places(self._kernel(inline, function), self.program.lines), context.values, True
-            )
+            places = Places(self._kernel(inline, function), self.program.lines)
+            kernel = Context(places, context.values, self.routines.convention)
+            kernel.optimised, kernel.blocks = True, context.blocks
             kernel.steady, kernel.unrolled = context.steady, context.unrolled
             yield from self._finish(statements, kernel, size)
 
     def _measure(self, body: list[Statement], context: Context, size: int) -> Facts:
-        arrays = Arrays(body, context, parameter_values(context, self.routines.convention))
-        return measure(body, context, self._callees, arrays, size)
+        return measure(body, context, self._callees, Arrays(body, context), size)
 
     def _kernel(self, inline: Inline, host: Function) -> Function:
         children = list(inline.children)

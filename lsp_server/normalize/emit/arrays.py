@@ -6,7 +6,6 @@ from lsp_server.binary.names import source_names
 from lsp_server.binary.program import Variable
 from lsp_server.normalize.facts import Array, ArrayKind, Polynomial, Symbol
 from lsp_server.normalize.flow.values import Node
-from lsp_server.normalize.lift.architectures import Convention
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.statements import Call, Loop, Statement, each
 
@@ -14,12 +13,10 @@ _MAX_LEVELS = 4
 
 
 class Arrays:
-    def __init__(
-        self, body: list[Statement], context: Context, parameters: dict[Node, Variable]
-    ) -> None:
+    def __init__(self, body: list[Statement], context: Context) -> None:
         self.context = context
         self.values = context.values
-        self.parameters = parameters
+        self.parameters = context.parameters
         self.symbols: dict[int, Symbol] = {}
         self._loops: dict[int, int] = {}
         self._arrays: dict[Base, Array] = {}
@@ -160,27 +157,3 @@ class Arrays:
         if isinstance(key, tuple):
             home = self.values.polynomial(*key)
         return self._name(self.values.node("load", (home,), 8)) if home else None
-
-
-def parameter_values(context: Context, convention: Convention) -> dict[Node, Variable]:
-    """The value that each parameter has on entry, as far as the calling convention is plain."""
-    function, values = context.function, context.values
-    declared = [variable for variable in function.variables if variable.parameter]
-    by_reference = function.language == "fortran"
-    body = values.image.function_at.get(function.entry)
-    if body is None or "." in body.name or function.returns == "aggregate":
-        return {}  # a clone's parameters are not those declared
-    integers, floats = list(convention.arguments), list(convention.float_arguments)
-    offset = convention.return_address_bytes
-    found = {}
-    for variable in declared:
-        if variable.kind == "aggregate" and not by_reference:
-            break
-        registers = floats if variable.kind == "float" and not by_reference else integers
-        if registers:
-            found[values.node("argument", (), registers.pop(0))] = variable
-        else:
-            address = values.polynomial(values.stack.terms, offset)
-            found.update({values.load(address, size): variable for size in (4, 8)})
-            offset += 8
-    return found

@@ -12,7 +12,7 @@ from lsp_server.normalize.facts import LoopFacts
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph, RawBlock, Routine
 from lsp_server.normalize.flow.trips import MAX_TRIPS, Count
 
-_MAX_OPERATIONS = 240  # just past the 200 that gcc unrolls at -O3
+MAX_OPERATIONS = 240  # just past the 200 that gcc unrolls at -O3
 _FEW_TRIPS = 2  # gcc unrolls these even around other loops
 _MAX_ADDED_INSTRUCTIONS = 30_000
 
@@ -35,10 +35,10 @@ def short_loops(loops: Iterable[LoopFacts], earlier: Collection[object] = ()) ->
         if trips:
             longest[loop.id,] = trips - 1
         total = sum(map(operations, loop.children)) + _own_operations(loop)
-        if trips is None or trips > MAX_TRIPS or trips * total > _MAX_OPERATIONS:
-            if trips and trips <= _FEW_TRIPS and _size(loop) <= _MAX_OPERATIONS:
+        if trips is None or trips > MAX_TRIPS or trips * total > MAX_OPERATIONS:
+            if trips and trips <= _FEW_TRIPS and _size(loop) <= MAX_OPERATIONS:
                 chosen.add(loop.id)
-            return _MAX_OPERATIONS + 1
+            return MAX_OPERATIONS + 1
         chosen.add(loop.id)
         return trips * max(total, 1)
 

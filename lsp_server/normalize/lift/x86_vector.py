@@ -242,7 +242,7 @@ def _ternary(table: int, operands: list[Template]) -> Template:
         return ("int", -(table & 1))
     if not used[1:]:
         return _each(("invert",), used[0]) if table & 1 else used[0]
-    return reduce(partial(_each, ("bits", "xor")), used)
+    return reduce(partial(_each, ("bits", {0xFE: "or", 0x80: "and"}.get(table, "xor"))), used)
 
 
 def _fused(parts: re.Match[str], operands: list[Template], size: int) -> Template:

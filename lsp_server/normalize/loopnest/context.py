@@ -1,12 +1,19 @@
 """What the passes need to know of a function besides its statements."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from lsp_server.binary.program import Position, Variable
 from lsp_server.normalize.flow.algebra import Algebra
+from lsp_server.normalize.flow.blocks import Block
+from lsp_server.normalize.flow.parameters import parameter_values
 from lsp_server.normalize.flow.values import Node, atoms
+from lsp_server.normalize.lift.architectures import Convention
+from lsp_server.normalize.lift.elements import element_sizes
 from lsp_server.normalize.loopnest.places import Places
+from lsp_server.normalize.loopnest.statements import Site
 
 _POINTER_RANK = {
     "stack": 0, "origin": 0, "argument": 2, "load": 2, "result": 2, "changed": 2, "phi": 3,
@@ -23,15 +30,18 @@ class Base(NamedTuple):
 
 
 class Context:
-    def __init__(self, places: Places, values: Algebra, optimised: bool) -> None:
-        """Unless it is `optimised` there are no copies, and nothing may be dropped as one."""
+    def __init__(self, places: Places, values: Algebra, convention: Convention) -> None:
         self.function = places.function
         self.lines = places.lines
         self.position = places.position
         self.origin = places.origin
         self.marks = places.marks
         self.values = values
-        self.optimised = optimised
+        self.optimised = values.optimised
+        """Otherwise there are no copies, and nothing may be dropped as one."""
+        self.parameters = parameter_values(places.function, values, convention)
+        self.blocks: Sequence[Block] = ()
+        """Its machine code."""
         self.doubtful: set[Base] = set()
         """Arrays that some address was only guessed to be in: it may be in the next one."""
         self.steady: dict[Node, Node] = {}
@@ -114,6 +124,34 @@ class Context:
             if start is not None and start <= offset < start + size:
                 return variable
         return None
+
+    def line(self, site: Site) -> tuple[str, int] | None:
+        position = self.position(site)
+        return position and position[:2]
+
+    @cached_property
+    def elements(self) -> dict[object, set[int]]:
+        """The sizes that the vector instructions of each line work on."""
+        found: dict[object, set[int]] = {}
+        for block in self.blocks:
+            for address, instruction in block.code:
+                if sizes := element_sizes(instruction):
+                    found.setdefault(self.line(Site(address, block.anchor)), set()).update(sizes)
+        return found
+
+    @cached_property
+    def repeated(self) -> set[Site]:
+        """The instructions that the graph has several times, as it has those of a short loop."""
+        sites = Counter(Site(at, block.anchor) for block in self.blocks for at, _ in block.code)
+        return {site for site, count in sites.items() if count > 1}
+
+    def declared_strides(self, address: Node) -> tuple[int, ...]:
+        """Those of the array that it is in, largest first, as far as they are known."""
+        root = self.base(address).root
+        is_fixed = root in (self.values.stack, self.values.origin)
+        found = self.variable_at(root, typical(address, root)) if is_fixed else None
+        variable = found or self.parameters.get(root)
+        return variable.strides if variable else ()
 
     def shape(self, node: Node) -> int:
         """Equal for two values that differ only in subscripts, constants and variables."""

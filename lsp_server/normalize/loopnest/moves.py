@@ -158,7 +158,8 @@ class _Mover:
             address, value = (
                 self.values.substitute(v, table) for v in (store.address, store.value)
             )
-            result: Statement = Store(store.site, address, value, store.size)
+            size = trips.constant * store.size
+            result: Statement = Store(store.site, address, value, size)
         elif store.size < 4 and self.values.fortran:
             name = "memcpy" if store.value.op == "load" else "memset"
             result = Call(store.site, name, known_callee(name), [])

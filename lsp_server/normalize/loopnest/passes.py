@@ -20,6 +20,7 @@ from lsp_server.normalize.loopnest import (
     runtime,
     short_vectors,
     sums,
+    sweeps,
     tails,
     text,
     vector_runs,
@@ -46,7 +47,9 @@ def undo_optimiser(
     carried.forward_locals(body, context)
     kernels = outline(body, context)
     runtime.expand_block_moves(body, context)
-    spared = peeled.peeled_accesses(body, context) if context.optimised else set()
+    spared: set[Statement] = set()
+    if context.optimised:
+        spared = peeled.peeled_accesses(body, context) | sweeps.swept_accesses(body, context)
     runtime.remove_temporaries(body, context, spared)
     if context.optimised:
         recurrences.note_recurrences(body, context)
@@ -61,7 +64,9 @@ def undo_optimiser(
 
 def simplify(body: list[Statement], unpruned: list[Statement] | None, context: Context) -> bool:
     """Goes on to the form that every build can reach. Returns whether that is another."""
-    rolled = unpruned is not None and peeled.roll_peeled(unpruned, context)
+    rolled = unpruned is not None and (
+        peeled.roll_peeled(unpruned, context) | vector_runs.roll_vector_runs(unpruned, context)
+    )
     if unpruned and rolled:
         body[:] = unpruned
         copies.merge_copies(body, context)
@@ -69,7 +74,6 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
     changes = [
         rolled,
         context.optimised and short_vectors.roll_short_vectors(body, context),
-        context.optimised and vector_runs.roll_vector_runs(body, context),
         not context.optimised and dead_arrays.remove_dead_arrays(body, context),
         not context.optimised and repeats.drop_repeats(body, context),
         context.optimised and tails.join_tails(body, context),

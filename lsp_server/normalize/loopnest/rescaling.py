@@ -34,14 +34,18 @@ def summands(carried: Carried) -> list[Node]:
 
 
 def accumulate(carried: Carried, terms: list[Node], values: Algebra) -> Node:
-    total, like = carried.variable, carried.next
-    values.address = like.address
+    total = carried.variable
     for term in terms:
-        if like.op in FLOAT_OPERATIONS:
-            total = values.floating(like.op, like.data, total, term)
-        else:
-            total = values.binary(like.op, total, term)
+        total = combine(carried.next, total, term, values)
     return total
+
+
+def combine(like: Node, total: Node, term: Node, values: Algebra) -> Node:
+    """Joins a term to a total, by the operation that made `like`."""
+    values.address = like.address
+    if like.op in FLOAT_OPERATIONS:
+        return values.floating(like.op, like.data, total, term)
+    return values.binary("add" if like.op == "sum" else like.op, total, term)
 
 
 def scaler(

@@ -3,133 +3,169 @@
 Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
 
-from collections import Counter
-from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
 
-from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
-from lsp_server.normalize.flow.values import Node, Terms, walk
+from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.peeled import lines_around
-from lsp_server.normalize.loopnest.prune import remove_unused
+from lsp_server.normalize.loopnest.held_arrays import restore_updates
+from lsp_server.normalize.loopnest.rescaling import combine
 from lsp_server.normalize.loopnest.statements import (
+    Carried,
     Loop,
     Read,
     Statement,
     Store,
-    bodies,
+    drop,
     each,
     loops_in,
+    replace,
+    rewrite,
 )
+from lsp_server.normalize.loopnest.sweeps import Sweep, sweeps_in
+from lsp_server.normalize.loopnest.swept_parts import Part, Parts
 
-_MIN_LENGTH = 32  # a shorter run is as often a small nest, which every build unrolls
-_INTEGER_BYTES = 4  # a guess: a vector store does not tell
-
-
-@dataclass
-class _Run:
-    """One statement's stores, in program order."""
-
-    stores: list[Store]
-    first: Store
-    second: Store
-    """The lowest lanes of its first two vectors."""
-    element: int
-    length: int
+_MAX_SHORTFALL = 2  # a stencil reads a few elements more than it sets
 
 
 def roll_vector_runs(body: list[Statement], context: Context) -> bool:
     """Returns whether it found any."""
     found = False
-    for level in [body, *(loop.body for loop in loops_in(body))]:
-        own = each(level, into_loops=False)
-        arms = [arm for s in own if not isinstance(s, Loop) for arm in bodies(s)]
-        for block in (level, *arms):
-            runs = _runs(block, context)
-            loops = loops_in(level, into_loops=False) if runs else []
-            taken = {line for loop in loops for line in lines_around(loop, context)}
-            runs = [
-                r for r in runs if (x := context.position(r.first.site)) and x.line not in taken
-            ]
-            for together in _interleaved(runs, block):
-                _roll(block, together, context)
+    hoisted: list[Sweep] = []
+    for around in (None, *loops_in(body)):
+        level = around.body if around else body
+        sweeps = sweeps_in(level, context)
+        if sum(restore_updates(level, sweep, context) for sweep in sweeps):
+            sweeps = sweeps_in(level, context)
+        if sweeps:
+            roller = _Roller(Parts(level, around, [*sweeps, *hoisted], context), around)
+            hoisted += [sweep for sweep in sweeps if not sweep.writes]
+            for group in _interleaved(roller.parts.of_loops()):
+                roller.roll(group)
                 found = True
-    if found:
-        remove_unused(body, context)
+            drop(level, roller.replaced)
+            if roller.finals:
+                rewrite(body, partial(context.values.substitute, table=roller.finals))
     return found
 
 
-def _runs(block: list[Statement], context: Context) -> list[_Run]:
-    stores = [s for s in block if isinstance(s, Store)]
-    if len(stores) < _MIN_LENGTH // 2:
-        return []
-    lanes = Counter(store.site for store in stores)
-    groups: dict[tuple[object, Terms], list[Store]] = {}
-    for store in stores:
-        groups.setdefault((context.origin(store.site), store.address.terms), []).append(store)
-    runs = []
-    for group in groups.values():
-        ordered = sorted(group, key=lambda store: store.address.constant)
-        vectors = {s.site: s for s in reversed(ordered) if lanes[s.site] > 1}
-        tiles = all(a.address.constant + a.size == b.address.constant for a, b in pairwise(ordered))
-        if tiles and len(vectors) > 1:
-            first, second = sorted(vectors.values(), key=group.index)[:2]
-            value = first.value
-            element = value.op in FLOAT_OPERATIONS and value.data
-            length = sum(store.size for store in group) // (element or _INTEGER_BYTES)
-            computes = value.op != "load" and bool(_loaded(value))
-            if computes and length >= _MIN_LENGTH:
-                runs.append(_Run(group, first, second, element or 0, length))
-    return runs
+class _Roller:
+    def __init__(self, parts: Parts, around: Loop | None) -> None:
+        self.parts = parts
+        self.context = parts.context
+        self.values = parts.context.values
+        self.outer = around.mask if around else 0
+        self.replaced: set[Statement] = set()
+        self.finals: dict[Node, Node] = {}
+        """Each total, as what its loop leaves."""
+
+    def roll(self, group: list[Part]) -> None:
+        values, index = self.values, self.context.new_index()
+        length = min(part.length for part in group)
+        loop = Loop(
+            group[0].site, index, [], counted=True, trips=values.integer(length), merged=True
+        )
+        for part in group:
+            sweep, value = part.sweep, self._for_any_element(part, length, loop)
+            if total := part.total:
+                variable = values.node("phi", (), (index, total.value), loop.bit | self.outer)
+                following = combine(total.update, variable, value, values)
+                loop.carried.append(Carried(variable, total.start, following))
+                self.finals[total.value] = loop.final(variable, values)
+            else:
+                step = sweep.size // length
+                size = sweep.accesses[0].size if sweep.step else step
+                loop.body.append(
+                    Store(part.site, values.add(sweep.start, index, step), value, size)
+                )
+                self.replaced.update(sweep.accesses)
+        own = {access for part in group for access in part.sweep.accesses}
+        level = each(self.parts.level, into_loops=False)
+        last = ([s for s in level if s in own] or level)[-1]
+        replace(self.parts.level, lambda s: [s, loop] if s is last else None, into_loops=False)
+
+    def _for_any_element(self, part: Part, length: int, loop: Loop) -> Node:
+        first, last = part.lanes[0], part.lanes[-1]
+        if not first.terms:
+            return loop.index
+        parts, values = self.parts, self.values
+        # What an earlier statement stored may still be in its register.
+        held = {
+            lanes[0]: sweep
+            for sweep, lanes in parts.lanes.items()
+            if sweep.writes and lanes[0].args and lanes[0] is not lanes[-1]
+            if sweep is not part.sweep or part.total
+        }
+        nodes = list(
+            walk([first], lambda x: not (x in held or x in parts.totals or parts.source(x)))
+        )
+        later = parts.nodes(last)
+        table = {node: self.finals.get(node, node) for node in nodes if node in parts.totals}
+        for node in nodes:
+            if sweep := parts.source(node) or held.get(node):
+                start = node.args[0] if parts.source(node) else sweep.start
+                step = self._step(sweep, start, nodes, later, length)
+                table[node] = self._read(part, sweep, values.add(start, loop.index, step), loop)
+            elif node not in later and node.op == "real":
+                table[node] = values.floating("to_float", 8, loop.index)
+            elif node not in later and node.op == "load":
+                table |= self._scattered(node, later, loop, _last_lead(part, length))
+        return values.substitute(first, table)
+
+    def _step(self, sweep: Sweep, start: Node, nodes: list[Node], later: list[Node], n: int) -> int:
+        own, others = (
+            [x.args[0].constant for x in found if self.parts.source(x) is sweep]
+            for found in (nodes, later)
+        )
+        # Two arrays that lie side by side make one sweep.
+        arrays = len({(x - sweep.start.constant) * 4 // sweep.size for x in own}) or 1
+        step = sweep.step or max(round(sweep.size / arrays / n), 1)
+        return -step if others and max(others) < start.constant else step
+
+    def _read(self, part: Part, sweep: Sweep, address: Node, loop: Loop) -> Node:
+        step = abs(self.values.split(address, loop.index)[0].constant)
+        element = sweep.accesses[0].size if sweep.step else max(self.parts.element(sweep, part))
+        size = min(step, element, 8)
+        # Arithmetic on a record is seldom on one field. The others are in lanes that are lost.
+        is_whole = not sweep.step and (part.lanes[0].op != "load" or step <= element)
+        loop.body.append(Read(loop.site, address, step if is_whole else size))
+        self.replaced.update(() if sweep.writes else sweep.accesses)
+        return self.values.load(address, size)
+
+    def _scattered(self, load: Node, later: list[Node], loop: Loop, ahead: int) -> dict[Node, Node]:
+        """Elements that are in no sweep. The `later` ones are so many iterations `ahead`."""
+        values, base, (address,) = self.values, self.context.base, load.args
+        if any(self.parts.source(node) for node in walk([address])):
+            return {}
+        for other in (x.args[0] for x in later if x.op == "load"):
+            if base(other) == base(address):
+                gap = values.subtract(other, address)
+                step = values.divide(gap, values.integer(ahead)) or gap
+                moved = values.multiply(step, loop.index)
+                return {load: values.load(values.add(address, moved), load.data)}
+        return {}
 
 
-def _interleaved(runs: list[_Run], block: list[Statement]) -> list[list[_Run]]:
+def _last_lead(part: Part, length: int) -> int:
+    """The iteration that its last vector starts with."""
+    sweep = part.sweep
+    offset = sweep.leads[-1].address.constant - sweep.start.constant
+    return max(offset * length // sweep.size, 1)
+
+
+def _interleaved(parts: list[Part]) -> list[list[Part]]:
     """The statements of one loop take turns."""
-    loops: list[list[_Run]] = []
-    end = -1
-    for run in runs:
-        if block.index(run.stores[0]) > end:
-            loops.append([])
-        loops[-1].append(run)
-        end = max(end, block.index(run.stores[-1]))
+    loops: list[list[Part]] = []
+    for part in sorted(parts, key=lambda part: min(part.addresses)):
+        group = next((x for x in loops if any(_go_together(other, part) for other in x)), None)
+        if group is None:
+            loops.append(group := [])
+        group.append(part)
     return loops
 
 
-def _loaded(value: Node) -> list[Node]:
-    return [node.args[0] for node in walk([value]) if node.op == "load"]
-
-
-def _roll(block: list[Statement], runs: list[_Run], context: Context) -> None:
-    values, index = context.values, context.new_index()
-    iteration: list[Statement] = []
-    for run in runs:
-        first, element = run.first, run.element or _INTEGER_BYTES
-        lanes = max(abs(run.second.address.constant - first.address.constant) // element, 1)
-        before, after = (
-            {a.terms: a.constant for a in sorted(addresses, key=lambda a: a.constant)}
-            for addresses in ([s.address, *_loaded(s.value)] for s in (first, run.second))
-        )
-        table = {
-            a: values.add(a, index, (after[a.terms] - before[a.terms]) // lanes)
-            for a in (first.address, *_loaded(first.value))
-            if a.terms in after
-        }
-        value = _moved(first.value, table, context)
-        iteration.append(Store(first.site, table[first.address], value, element))
-    trips = values.integer(runs[0].length) if runs[0].element else None
-    loop = Loop(runs[0].first.site, index, iteration, counted=True, trips=trips, merged=True)
-    origins = {context.origin(run.first.site) for run in runs}
-    stores = {store for run in runs for store in run.stores}
-    block[:] = [
-        loop if s is runs[0].stores[0] else s
-        for s in block
-        if s is runs[0].stores[0]
-        or not (s in stores or (isinstance(s, Read) and context.origin(s.site) in origins))
-    ]
-
-
-def _moved(value: Node, addresses: dict[Node, Node], context: Context) -> Node:
-    """An address may also be a pointer that the value uses, so only its loads are replaced."""
-    loads = [node for node in walk([value]) if node.op == "load" and node.args[0] in addresses]
-    table = {load: context.values.load(addresses[load.args[0]], load.data) for load in loads}
-    return context.values.substitute(value, table)
+def _go_together(first: Part, second: Part) -> bool:
+    short, long = sorted((first.length, second.length))
+    if long % short > _MAX_SHORTFALL or (first.total and first.total.value in walk(second.lanes)):
+        return False
+    own = sorted(first.addresses)
+    return min(second.addresses) < own[len(own) // 2]

@@ -3,7 +3,10 @@
 from itertools import combinations, pairwise
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
+from lsp_server.normalize.flow.blocks import Cycle
+from lsp_server.normalize.flow.trips import MAX_TRIPS
 from lsp_server.normalize.flow.values import Node, Terms, walk
+from lsp_server.normalize.lift.elements import INTEGER_BYTES, element_sizes
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.lengths import start_earlier
 from lsp_server.normalize.loopnest.rescaling import accumulate, rescale, scaler, summands
@@ -71,6 +74,8 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     wide = [s for s in tiles if s.size >= narrow and s.size.bit_count() == 1]
     if not _may_be_divided(loop) and not _all_tile(own, tiles, loop):
         return False  # only neighbouring statements were packed
+    if wide and _is_row_loop(loop, wide, _factor_by_count(loop, own, 1, values), context):
+        return False
     element = span = loop.lane_bytes or 8
     if wide:
         stores = [s for s in wide if isinstance(s, Store)]
@@ -85,7 +90,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
                 element == 8 and _share_data(lead.value, loop)
             ):
                 span = 16  # the two parts of a complex number
-            elif _uses_next_lane(lanes[0], wide):
+            elif _uses_next_lane(lanes[0], _in_step(lead, wide, loop, values)):
                 span = 8
         factor = abs(_stride(lead.address, loop, values)) // span
         writes = any(isinstance(s, Store) and s.address.loops & loop.bit for s in own)
@@ -107,12 +112,13 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     if factor < 2:
         return False
     counted = _factor_by_count(loop, own, min(element, 4), values)
+    counted = counted or _factor_by_elements(loop, tiles, span > element, context)
     firsts = _first_stores(own, loop, context)
     tiled = {s.address.terms for s in wide if isinstance(s, Store)}
     written = [s.address.terms for s in firsts if s.address.loops & loop.bit]
     # Vectors that fill an array with one statement hold elements, however many an iteration had.
     records = not tiled.issuperset(written) or len(set(written)) < len(written)
-    if counted > factor or (counted and records):
+    if counted > factor or (counted and (records or not loop.trips or not loop.trips.terms)):
         factor = counted
     elif not counted and not tiled:
         factor = _factor_by_stores(loop, own, context) or factor
@@ -124,6 +130,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     late = min((size * factor // -step - 1 if step < 0 else 0 for size, step in steps), default=0)
 
     kept = set(firsts)
+    fills = {s for s in kept if s in wide and written.count(s.address.terms) == 1 and not late}
 
     def change(statement: Statement) -> list[Statement] | None:
         if isinstance(statement, Read | Store) and statement.address.loops & loop.bit:
@@ -131,7 +138,8 @@ def _devectorise(loop: Loop, context: Context) -> bool:
                 return []
             if isinstance(statement, Store) and statement.size >= narrow and span < 16:
                 stride = abs(_stride(statement.address, loop, values))
-                statement.size = min(max(stride // factor, 1), 8) if stride else element
+                most = stride if statement in fills else 8
+                statement.size = min(max(stride // factor, 1), most) if stride else element
                 statement.value = _first_lane(statement.value)
             elif isinstance(statement, Store):
                 statement.size = min(statement.size, 16)
@@ -160,6 +168,13 @@ def _share_data(value: Node, loop: Loop) -> bool:
     return first == second and any(load.loops & loop.bit for load in first)
 
 
+def _in_step(
+    lead: Store, accesses: list[Store | Read], loop: Loop, values: Algebra
+) -> list[Store | Read]:
+    step = abs(_stride(lead.address, loop, values))
+    return [x for x in accesses if abs(_stride(x.address, loop, values)) == step]
+
+
 def _uses_next_lane(value: Node, wide: list[Store | Read]) -> bool:
     """Whether a first float is made from its vector's second, as in a complex product."""
     starts = {(s.address.terms, s.address.constant) for s in wide if isinstance(s, Read)}
@@ -178,6 +193,47 @@ def _factor_by_count(loop: Loop, own: list[Statement], least: int, values: Algeb
     # Otherwise it was a length in bytes.
     fits = all(not stride % factor and stride >= least * factor for stride in strides - {0})
     return factor if fits and factor > 1 else 0
+
+
+def _elements(loop: Loop, access: Store | Read, context: Context) -> set[int]:
+    """The sizes that it works on. What it only stores was made before it, on the same line."""
+    cycle = loop.index.data
+    blocks = [b for b in cycle.blocks if b.loop is cycle] if isinstance(cycle, Cycle) else []
+    own = {size for block in blocks for _, i in block.code for size in element_sizes(i)}
+    return own or context.elements.get(context.line(access.site), set())
+
+
+def _factor_by_elements(
+    loop: Loop, tiles: list[Store | Read], has_pairs: bool, context: Context
+) -> int:
+    """A fixed length is divided at compile time. The smallest elements move the least far."""
+    vectors = [x for x in tiles if x.size >= 16]
+    if not vectors or loop.trips is None or loop.trips.terms or loops_in(loop.body):
+        return 0
+    steps = {x: abs(_stride(x.address, loop, context.values)) for x in tiles}
+    declared = [(steps[x], s) for x in vectors if (s := context.declared_strides(x.address))]
+    if declared:
+        factor = min(step // strides[-1] for step, strides in declared)
+    else:
+        least = min(vectors, key=steps.__getitem__)
+        sizes = _elements(loop, least, context) or {INTEGER_BYTES}
+        factor = 0 if has_pairs and len(sizes) == 1 else steps[least] // min(sizes)
+    return factor if factor and not any(step % factor for step in steps.values()) else 0
+
+
+def _is_row_loop(loop: Loop, wide: list[Store | Read], factor: int, context: Context) -> bool:
+    """Whether its vectors are those of an inner loop, which was too long to be a short one."""
+    producer, trips = context.function.producer, loop.trips
+    # Unless it is told to, gcc does not unroll a vector loop. Records are told by the count.
+    is_plain = producer.startswith("GNU") and "-funroll" not in producer
+    is_whole = not _may_be_divided(loop) or bool(is_plain and trips and trips.terms and not factor)
+    for access in wide:
+        step = abs(_stride(access.address, loop, context.values))
+        strides = context.declared_strides(access.address)
+        sizes = strides[-1:] or _elements(loop, access, context) or {INTEGER_BYTES}
+        if step // max(sizes) > MAX_TRIPS and (step in strides[:-1] or is_whole):
+            return True
+    return False
 
 
 def _factor_by_stores(loop: Loop, own: list[Statement], context: Context) -> int:

@@ -1,0 +1,154 @@
+"""Tells which statements went through a sweep, for how many elements, and if a loop did that."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
+from lsp_server.normalize.flow.trips import MAX_TRIPS
+from lsp_server.normalize.flow.unrolling import MAX_OPERATIONS
+from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.lift.elements import INTEGER_BYTES
+from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.peeled import lines_around
+from lsp_server.normalize.loopnest.statements import (
+    Loop,
+    Read,
+    Site,
+    Statement,
+    Store,
+    each,
+    loops_in,
+    operands,
+)
+from lsp_server.normalize.loopnest.sweeps import Sweep
+from lsp_server.normalize.loopnest.vector_totals import Total, totals_in
+
+_MARK_BYTES = 256
+
+
+@dataclass(eq=False)
+class Part:
+    """One statement of a loop: it fills its sweep, or else adds to a total."""
+
+    sweep: Sweep
+    lanes: list[Node]
+    """Its value for the first element, and for the first of some later vectors."""
+    site: Site
+    addresses: list[int]
+    """Of its instructions."""
+    total: Total | None = None
+    length: int = 0
+
+
+class Parts:
+    def __init__(
+        self, level: list[Statement], around: Loop | None, sweeps: list[Sweep], context: Context
+    ) -> None:
+        self.level = level
+        self.context = context
+        self.sweeps = sweeps
+        self.lanes = {sweep: list(map(self._lane, sweep.leads)) for sweep in sweeps}
+        self.totals = {total.value: total for total in self._find_totals(around)}
+
+    def of_loops(self) -> list[Part]:
+        parts = [
+            Part(x, lanes, x.accesses[0].site, [access.site.address for access in x.leads])
+            for x, lanes in self.lanes.items()
+            if x.writes and not self._is_plain(x)
+        ]
+        # Lanes that are lost can break one total into several.
+        for total in {(x.term, x.update.op): x for x in self.totals.values()}.values():
+            site = Site(total.addresses[0], total.sweep.accesses[0].site.anchor)
+            parts.append(Part(total.sweep, [total.term], site, total.addresses, total))
+        for part in parts:
+            part.length = self._length(part)
+        loops = loops_in(self.level, into_loops=False) if parts else []
+        taken = {line for loop in loops for line in lines_around(loop, self.context)}
+        lines = {part: line[1] for part in parts if (line := self.context.line(part.site))}
+        return [x for x, line in lines.items() if line not in taken and self._is_long(x)]
+
+    def source(self, node: Node) -> Sweep | None:
+        """The sweep that a value was read from."""
+        found = [x for x in self.sweeps if x.holds(node.args[0])] if node.op == "load" else []
+        return min(found, key=lambda sweep: sweep.writes, default=None)
+
+    def nodes(self, value: Node) -> list[Node]:
+        """What an element is made from. Another loop's total is only a number to it."""
+        return list(walk([value], lambda node: node not in self.totals and node.op != "after"))
+
+    def element(self, sweep: Sweep, part: Part) -> set[int]:
+        """The sizes that its elements may have."""
+        context = self.context
+        if strides := context.declared_strides(sweep.start):
+            return {strides[-1]}
+        lines = {context.line(site) for site in (part.site, Site(part.lanes[0].address))}
+        sizes = {size for line in lines for size in context.elements.get(line, ())}
+        return sizes or {min(INTEGER_BYTES, *(x.size for x in sweep.accesses))}
+
+    def _lane(self, access: Store | Read) -> Node:
+        if isinstance(access, Store):
+            return access.value
+        return self.context.values.load(access.address, access.size)
+
+    def _find_totals(self, around: Loop | None) -> list[Total]:
+        stored = [lanes for sweep, lanes in self.lanes.items() if sweep.writes]
+        leads = {x for sweep in self.sweeps for x in sweep.leads}
+        later = {x for sweep in self.sweeps for x in sweep.accesses} - leads
+        own = [s for s in each(self.level, into_loops=False) if not isinstance(s, Read)]
+        roots = [value for s in own if s not in later for value in operands(s)]
+        roots += [carried.next for carried in around.carried] if around else []
+        # What all the vectors of a statement share was worked out before them.
+        private = {lane for lanes in stored for lane in lanes}
+        for lanes in stored:
+            first, last = set(walk(lanes[:1])), set(walk(lanes[-1:]))
+            private |= set(walk(lanes)) - (first & last if lanes[1:] else set())
+        return totals_in(roots, self.lanes, private, self.context.values)
+
+    def _is_plain(self, sweep: Sweep) -> bool:
+        """A copy or a table of constants, which is as often a record's."""
+        lanes, leads = self.lanes[sweep], sweep.leads
+        if not any(lane.terms for lane in lanes):
+            slopes = {
+                (lane.constant - lanes[0].constant) % (1 << 32) / offset
+                for lane, lead in zip(lanes, leads, strict=True)
+                if (offset := lead.address.constant - sweep.start.constant)
+            }
+            return len(slopes) != 1 or slopes == {0}
+        if any(lane.op != "load" for lane in lanes):
+            return False
+        subtract = self.context.values.subtract
+        return len({subtract(x.args[0], y.address) for x, y in zip(lanes, leads, strict=True)}) == 1
+
+    def _sources(self, part: Part) -> list[Sweep]:
+        return [sweep for node in self.nodes(part.lanes[0]) if (sweep := self.source(node))]
+
+    def _length(self, part: Part) -> int:
+        sweep = part.sweep
+        if sweep.step:
+            return len(sweep.accesses)
+        sizes = self.element(sweep, part)
+        # The smallest elements are those of the shortest sweep.
+        shortest = min(x.size for x in (sweep, *self._sources(part)))
+        return max(shortest // min(sizes), sweep.size // max(sizes))
+
+    def _is_long(self, part: Part) -> bool:
+        """A small nest leaves a sweep too, but every build unrolls that."""
+        if part.length <= MAX_TRIPS or 2 * self._copies(part) > part.length:
+            return False
+        sweep, sources = part.sweep, self._sources(part)
+        strides = self.context.declared_strides(sweep.start)
+        step = sweep.step or min(strides, default=1)
+        rows = [row for row in strides if step < row < sweep.size]
+        if rows and max(rows[-1] // step, sweep.size // rows[-1]) <= MAX_TRIPS:
+            flops = sum(node.op in FLOAT_OPERATIONS for node in self.nodes(part.lanes[0]))
+            return part.length * (1 + len(sources) + flops) > MAX_OPERATIONS
+        return step in strides or any(x.has_vectors for x in (sweep, *sources))
+
+    def _copies(self, part: Part) -> int:
+        """How often its statement starts. In C, each iteration that was unrolled leaves a mark."""
+        lines, line = self.context.lines, self.context.lines.at(part.site.address)
+        if line is None or self.context.values.fortran:
+            return 0
+        near = range(min(part.addresses) - _MARK_BYTES, max(part.addresses) + _MARK_BYTES)
+        marks = Counter(mark for address in near for mark in lines.starts.get(address, ()))
+        return max((count for mark, count in marks.items() if mark[:2] == line[:2]), default=0)
