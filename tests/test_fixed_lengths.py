@@ -5,13 +5,13 @@ from support import build, normalised
 from test_normal_forms import LEVELS, shape
 
 PLAIN = (["unit"], [], [])
-LENGTHS = (40, 64, 96)
+LENGTHS = (48, 64, 96)
 IN_C = {
     "y[i] += a * x[i];": PLAIN,
     "y[i] = x[i] * x[i + 1];": PLAIN,
     "y[i] = a * k[i];": PLAIN,
     "k[i] = i;": PLAIN,
-    "{ y[i] = a * x[i]; k[i] += 3; }": PLAIN,
+    "{ y[i] = a * x[i];\nx[i] += 3; }": PLAIN,
     "s += x[i] * y[i];": (["unit"], ["+"], []),
     "c += k[i];": (["unit"], ["+"], []),
     "c = k[i] > c ? k[i] : c;": (["unit"], ["max"], []),
