@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.trips import MAX_TRIPS
 from lsp_server.normalize.flow.unrolling import MAX_OPERATIONS
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.lift.elements import INTEGER_BYTES
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.peeled import lines_around
@@ -24,6 +24,7 @@ from lsp_server.normalize.loopnest.sweeps import Sweep
 from lsp_server.normalize.loopnest.vector_totals import Total, totals_in
 
 _MARK_BYTES = 256
+_CHOSEN = ("select", "join", "and", "after")
 
 
 @dataclass(eq=False)
@@ -65,7 +66,8 @@ class Parts:
         loops = loops_in(self.level, into_loops=False) if parts else []
         taken = {line for loop in loops for line in lines_around(loop, self.context)}
         lines = {part: line[1] for part in parts if (line := self.context.line(part.site))}
-        return [x for x, line in lines.items() if line not in taken and self._is_long(x)]
+        parts = [part for part, line in lines.items() if line not in taken]
+        return [part for part in parts if self._is_long(part) and self._was_loop(part)]
 
     def source(self, node: Node) -> Sweep | None:
         """The sweep that a value was read from."""
@@ -113,7 +115,7 @@ class Parts:
                 for lane, lead in zip(lanes, leads, strict=True)
                 if (offset := lead.address.constant - sweep.start.constant)
             }
-            return len(slopes) != 1 or slopes == {0}
+            return len(slopes) != 1 or slopes == {0} or not leads[2:]
         if any(lane.op != "load" for lane in lanes):
             return False
         subtract = self.context.values.subtract
@@ -133,7 +135,7 @@ class Parts:
 
     def _is_long(self, part: Part) -> bool:
         """A small nest leaves a sweep too, but every build unrolls that."""
-        if part.length <= MAX_TRIPS or 2 * self._copies(part) > part.length:
+        if part.length <= MAX_TRIPS:
             return False
         sweep, sources = part.sweep, self._sources(part)
         strides = self.context.declared_strides(sweep.start)
@@ -144,11 +146,29 @@ class Parts:
             return part.length * (1 + len(sources) + flops) > MAX_OPERATIONS
         return step in strides or any(x.has_vectors for x in (sweep, *sources))
 
+    def _was_loop(self, part: Part) -> bool:
+        """Straight code packs records, text and formulas into vectors too, as an epilogue does."""
+        context, lanes = self.context, part.lanes
+        if any(atom.op in _CHOSEN for atom in atoms(part.sweep.start)):
+            return False
+        if len(set(map(context.shape, lanes))) > 1:
+            return False
+        if not lanes[0].args and lanes[0].terms and len(set(lanes)) > 1:
+            return False
+        if not context.values.fortran:
+            return 2 <= self._copies(part) <= part.length // 2
+        lines = Counter(context.line(Site(at, part.site.anchor)) for at in part.addresses)
+        if 2 * max(lines.values()) <= lines.total():
+            return False
+        computes = bool(lanes[0].args) and lanes[0].op not in ("load", "select")
+        return computes or min(context.declared_strides(part.sweep.start), default=0) > 1
+
     def _copies(self, part: Part) -> int:
         """How often its statement starts. In C, each iteration that was unrolled leaves a mark."""
-        lines, line = self.context.lines, self.context.lines.at(part.site.address)
-        if line is None or self.context.values.fortran:
-            return 0
+        lines = self.context.lines
+        code = [*part.addresses, *(lead.site.address for lead in part.sweep.leads)]
+        own = {self.context.line(Site(at, part.site.anchor)) for at in code}
+        own &= {found[:2] for at in code if (found := lines.at(at))}  # and no callee's
         near = range(min(part.addresses) - _MARK_BYTES, max(part.addresses) + _MARK_BYTES)
         marks = Counter(mark for address in near for mark in lines.starts.get(address, ()))
-        return max((count for mark, count in marks.items() if mark[:2] == line[:2]), default=0)
+        return max((count for mark, count in marks.items() if mark[:2] in own), default=0)

@@ -74,7 +74,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     wide = [s for s in tiles if s.size >= narrow and s.size.bit_count() == 1]
     if not _may_be_divided(loop) and not _all_tile(own, tiles, loop):
         return False  # only neighbouring statements were packed
-    if wide and _is_row_loop(loop, wide, _factor_by_count(loop, own, 1, values), context):
+    if wide and _is_row_loop(loop, wide, context):
         return False
     element = span = loop.lane_bytes or 8
     if wide:
@@ -221,12 +221,9 @@ def _factor_by_elements(
     return factor if factor and not any(step % factor for step in steps.values()) else 0
 
 
-def _is_row_loop(loop: Loop, wide: list[Store | Read], factor: int, context: Context) -> bool:
+def _is_row_loop(loop: Loop, wide: list[Store | Read], context: Context) -> bool:
     """Whether its vectors are those of an inner loop, which was too long to be a short one."""
-    producer, trips = context.function.producer, loop.trips
-    # Unless it is told to, gcc does not unroll a vector loop. Records are told by the count.
-    is_plain = producer.startswith("GNU") and "-funroll" not in producer
-    is_whole = not _may_be_divided(loop) or bool(is_plain and trips and trips.terms and not factor)
+    is_whole = not _may_be_divided(loop)
     for access in wide:
         step = abs(_stride(access.address, loop, context.values))
         strides = context.declared_strides(access.address)
