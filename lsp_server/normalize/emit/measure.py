@@ -246,6 +246,8 @@ class _Measurer:
         moving = [s for s in moving if not (searches and self._follows(s.address, searches))]
         # Nor does a field of what a callee has just returned.
         moving = [s for s in moving if not _is_returned(s.address, loop, self._assigned)]
+        # Nor does the table behind `isspace` or `toupper`, which other builds call.
+        moving = [s for s in moving if not _is_character_table(self.context.base(s.address))]
         # Nor does the best element so far, which the optimiser keeps in a register.
         best = {c.variable for c in loop.carried if _is_position(c, loop)}
         moved = {s for s in moving if isinstance(s, Store) or best.isdisjoint(atoms(s.address))}
@@ -387,6 +389,11 @@ def _is_returned(address: Node, loop: Loop, merges: dict[Node, list[Node]]) -> b
     if len(parts) != 1 or not address.loops & loop.bit:
         return False
     return any(arm.op == "result" and arm.loops & loop.bit for arm in choices(parts[0], merges))
+
+
+def _is_character_table(base: Base) -> bool:
+    pointer = base.root.args[0] if base.root.op == "load" else base.root
+    return pointer.op == "math" and pointer.data == "ctype"
 
 
 def _stores_two_floats(event: Store | Read) -> bool:

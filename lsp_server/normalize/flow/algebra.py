@@ -149,6 +149,9 @@ class Algebra(Values):
             return self.load(self.add(value.args[0], self.integer(4)), 4)
         if depth and value.op in FLOAT_OPERATIONS and value.data == 4:
             return self.rebuild(value, lambda arg: self.second_word(arg, depth - 1))
+        if depth and value.op == "select":
+            test, *arms = value.args
+            return self.select(test, *(self.second_word(arm, depth - 1) for arm in arms))
         return value
 
     def invert(self, value: Node) -> Node:

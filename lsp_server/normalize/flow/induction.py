@@ -329,6 +329,8 @@ class Induction:
         updates = any(carried.variable in choice.args for choice in choices)
         if len(direct) != 1 or (direct == {carried.variable} and updates):
             return following
+        if _goes_both_ways(carried.variable, self._sums(following)):
+            return following
         if carried.variable in choices and updates and not self._is_tested(cycle, carried.variable):
             return following  # it counts only some iterations
         return direct.pop()
@@ -345,6 +347,8 @@ class Induction:
         choices = self._sums(following)
         steps = {c.constant for c in choices if c.terms == variable.terms}
         if not steps or 0 in steps or any(c.loops and c.terms != variable.terms for c in choices):
+            return None
+        if _goes_both_ways(variable, choices):
             return None
         single = values.add(variable, values.integer(min(steps, key=abs)))
         bounds: dict[Node, list[Node]] = {}
@@ -393,6 +397,12 @@ class Induction:
     def variables(self, cycle: Cycle) -> list[Carried]:
         """The loop's other carried variables, unresolved."""
         return [c for c in self.trace.carried[cycle] if c.variable not in self.solved]
+
+
+def _goes_both_ways(variable: Node, choices: set[Node]) -> bool:
+    """As the top of a stack does, which no jump threading makes of a counter."""
+    steps = [choice.constant for choice in choices if choice.terms == variable.terms]
+    return min(steps, default=0) < 0 < max(steps, default=0)
 
 
 def _branches_out(cycle: Cycle) -> list[Block]:

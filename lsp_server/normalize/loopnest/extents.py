@@ -6,9 +6,11 @@ is a part or a copy of that one.
 
 from functools import partial
 
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
     Break,
     Call,
@@ -34,6 +36,10 @@ def lines_of(loop: Loop, context: Context) -> range:
     if here is None:
         return range(0)
     sites = [s.site for s in each(loop.body) if isinstance(s, Store | Call | Loop)]
+    # One store may serve both arms of a test, and then has the loop's line.
+    merged = [s for s in each(loop.body) if isinstance(s, Store) and context.position(s.site) == here]
+    arms = [arm for store in merged for arm in choices(store.value, {}) if arm.loops and arm.args]
+    sites += [Site(arm.address, loop.site.anchor) for arm in arms if arm.op in FLOAT_OPERATIONS]
     sites += [
         Site(c.next.address, loop.site.anchor)
         for inner in loops_in([loop])

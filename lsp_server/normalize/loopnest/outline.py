@@ -74,6 +74,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
             _hide_state(body, taken, context)
         else:
             _hide_places(body, taken, context)
+            _hide_state(body, [s for s in each(taken) if _is_looked_up(s)], context)
             kernels += [] if recursive else [(inline, taken)]
     return kernels
 
@@ -158,13 +159,19 @@ def _hide_results(
 
 
 def _hide_state(body: list[Statement], taken: list[Statement], context: Context) -> None:
-    """What a container's own code read is only a result to its caller."""
+    """What a callee's own code read is only a result to its caller."""
     values = context.values
     reads = {s for s in each(taken) if isinstance(s, Read) and s.address.loops}
     shared = {s.address for s in each(body) if isinstance(s, Read)} if reads else set()
     loads = [values.load(s.address, s.size) for s in reads if s.address not in shared]
     if table := {load: values.node("result", (), load.id, load.loops) for load in loads}:
         rewrite(body, lambda value: values.substitute(value, table))
+
+
+def _is_looked_up(statement: Statement) -> bool:
+    """A plain element may as well be an argument, which the caller read."""
+    parts = atoms(statement.address) if isinstance(statement, Read) else ()
+    return any(part.loops and part.op != "index" for part in parts)
 
 
 def _variables_read(taken: list[Statement]) -> list[Node]:
