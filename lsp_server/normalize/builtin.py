@@ -18,12 +18,14 @@ from lsp_server.normalize.facts import Facts, Normalised
 from lsp_server.normalize.flow import cycles
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph, Routine
+from lsp_server.normalize.flow.continuations import rejoin_copies
 from lsp_server.normalize.flow.execute import execute
 from lsp_server.normalize.flow.frames import place_variables
 from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.inlining import Inliner
 from lsp_server.normalize.flow.liveness import cell_uses
 from lsp_server.normalize.flow.routines import Routines
+from lsp_server.normalize.flow.speculation import remove_guesses
 from lsp_server.normalize.flow.statics import Statics
 from lsp_server.normalize.flow.steady import steady_values
 from lsp_server.normalize.flow.trips import Count
@@ -125,15 +127,15 @@ class Builtin:
     def _read(
         self,
         function: Function,
-        unrolled: Graph | None = None,
+        changed: Graph | None = None,
         statics: dict[int, bytes] | None = None,
     ) -> _Reading:
         routine = self.routines.at(function.entry)
         assert routine is not None
         function = place_variables(function, routine, self.program.image, self.routines.convention)
         optimised = self._is_optimised(function, routine)
-        if unrolled:
-            ends = unrolled.blocks[0], unrolled.exit
+        if changed:
+            ends = changed.blocks[0], changed.exit
         else:
             inliner = Inliner(self.routines, self._flatten, self._inlines, optimised=optimised)
             ends = inliner.expand(routine)
@@ -143,15 +145,20 @@ class Builtin:
         graph = self._graph(ends, places if optimised else None)
         values = self._values(function, graph, optimised=optimised)
         values.statics = statics or {}
-        with_uses = not (optimised or unrolled or statics) and bool(function.variables)
-        body, counts, steady = self._structure(function, graph, values, with_uses=with_uses)
+        with_uses = not (optimised or changed or statics) and bool(function.variables)
+        body, induction, steady = self._structure(function, graph, values, with_uses=with_uses)
+        is_cpp = function.language == "c++"
+        if optimised and (
+            (is_cpp and remove_guesses(graph, induction)) or rejoin_copies(graph, induction)
+        ):
+            return self._read(function, graph, statics)
         context = Context(places, values, self.routines.convention)
         context.steady, context.blocks = steady, graph.blocks
         loops = loops_in(body) if optimised else []
         for inline in filter(function.is_copied_as, function.all_inlines()):
             loops = [loop for loop in loops if not inline.covers(loop.site.address)]
         origins: dict[int, object] = {x.index.id: places.origin(x.site) for x in loops}
-        return _Reading(graph, counts, body, context, origins)
+        return _Reading(graph, induction.counts, body, context, origins)
 
     def _values(self, function: Function, graph: Graph, *, optimised: bool) -> Algebra:
         fortran = function.language == "fortran"
@@ -159,7 +166,7 @@ class Builtin:
 
     def _structure(
         self, function: Function, graph: Graph, values: Algebra, *, with_uses: bool = False
-    ) -> tuple[list[Statement], dict[Cycle, Count], dict[Node, Node]]:
+    ) -> tuple[list[Statement], Induction, dict[Node, Node]]:
         convention = self.routines.convention
         aggregates = sorted(
             (variable.frame, variable.frame + variable.size)
@@ -183,7 +190,7 @@ class Builtin:
             uses = cell_uses(graph, trace.touches)
             for loop in loops_in(body):
                 loop.uses = induction.joined(loop.index.data, uses[loop.index.data])
-        return body, induction.counts, steady_values(induction, needed)
+        return body, induction, steady_values(induction, needed)
 
     def _graph(self, ends: tuple[Block, Block], places: Places | None) -> Graph:
         def rank(block: Block) -> tuple[int, int]:

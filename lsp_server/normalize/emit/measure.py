@@ -349,10 +349,26 @@ class _Measurer:
         stride = self.context.values.split(address, loop.index)[0]
         if stride.loops & loop.bit:
             return "irregular"
+        stride = self._either_way(stride)
         step = abs(stride.constant)
         if stride.terms or step > _MAX_UNIT_STRIDE:
             return "strided"
         return "unit" if _leaves_no_gap(step, access.size, covered) else "strided"
+
+    def _either_way(self, stride: Node) -> Node:
+        """One that only has a choice of direction, as in `do j = first, last, step`, is fixed."""
+        values, parts = self.context.values, atoms(stride)
+        if len(parts) != 1:
+            return stride
+        (part,) = parts
+        ways = choices(part, self._assigned)
+        if is_condition(part):
+            ways = [values.zero, values.one]
+        elif part.op == "and" and part.args[1].constant.bit_count() == 1:
+            ways = [values.zero, part.args[1]]
+        steps = [values.substitute(stride, {part: way}) for way in ways]
+        is_fixed = steps and not any(step.terms for step in steps)
+        return steps[0] if is_fixed and len({abs(x.constant) for x in steps}) == 1 else stride
 
     def _calls(self, own: list[Statement], *, in_loop: bool) -> tuple[Callee, ...]:
         function = self.context.function

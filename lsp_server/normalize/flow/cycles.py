@@ -39,9 +39,14 @@ def analyse(
         if not split:
             return graph
         for cycle in split:
-            assert cycle.parent is not None
             del ends[cycle.header]
-            cycle.latch.successors, cycle.latch.shortcut = [cycle.parent.latch], True
+            rejoin(cycle)
+
+
+def rejoin(cycle: Cycle) -> None:
+    """Makes it a way round the loop that holds it. The graph must then be analysed again."""
+    assert cycle.parent is not None
+    cycle.latch.successors, cycle.latch.shortcut = [cycle.parent.latch], True
 
 
 def _separate_scan(header: Block, sources: list[Block], spans: dict[Block, list[int]]) -> bool:

@@ -143,6 +143,7 @@ class _Merger:
             len(self._work(loop)),
             any(x.op == "load" and x.loops & loop.bit for a in addresses for x in atoms(a)),
             sum(bool(stride.terms) for _, _, stride in strides),
+            len({base for x, base, step in strides if x is loop and step.constant and nested[1:]}),
             -sum(inner.factor > 1 and inner.lane_bytes > 0 for inner in nested),
             loop.counted,
             loop.factor,
@@ -329,7 +330,9 @@ class _Merger:
 
         `outer` has the indices of the owner's loops, by those of the copies around this one.
         """
-        twin = next((x for x in loops_in([owner]) if self._key(x) == self._key(copy)), owner)
+        same = (x for x in loops_in([owner]) if self._key(x) == self._key(copy))
+        # A copy of a whole nest may have the line of its inner loop.
+        twin = next((x for x in same if _depth(x) >= _depth(copy)), owner)
         twin.recurs |= copy.recurs
         here, there = (self.context.position(loop.site) for loop in (twin, copy))
         flat = not loops_in(twin.body) and not copy.library

@@ -40,7 +40,10 @@ def adopt_epilogues(body: list[Statement], context: Context) -> None:
             if divided and not loop.early_exit and not loops_in(loop.body):
                 epilogue = _Epilogue(loop, merges, context)
                 later = (found for found in epilogue.tests(level) if order[found[1]] > order[loop])
-                any(epilogue.adopt(before, test, body) for before, test in later)
+                for before, test in later:
+                    # An earlier loop of the same length has the same counters in its epilogue.
+                    if epilogue.adopt([s for s in before if order[s] > order[loop]], test, body):
+                        break
 
 
 class _Epilogue:

@@ -27,8 +27,6 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
-_MAX_LINES_ABOVE = 40
-
 
 def lines_of(loop: Loop, context: Context) -> range:
     """From after its own line to that of its last statement."""
@@ -37,7 +35,9 @@ def lines_of(loop: Loop, context: Context) -> range:
         return range(0)
     sites = [s.site for s in each(loop.body) if isinstance(s, Store | Call | Loop)]
     # One store may serve both arms of a test, and then has the loop's line.
-    merged = [s for s in each(loop.body) if isinstance(s, Store) and context.position(s.site) == here]
+    merged = [
+        s for s in each(loop.body) if isinstance(s, Store) and context.position(s.site) == here
+    ]
     arms = [arm for store in merged for arm in choices(store.value, {}) if arm.loops and arm.args]
     sites += [Site(arm.address, loop.site.anchor) for arm in arms if arm.op in FLOAT_OPERATIONS]
     sites += [
@@ -84,38 +84,6 @@ def _branches(loop: Loop, context: Context) -> set[int]:
     if lines_of(loop, context):
         return set()
     return {lines.branches[address] for address in addresses if address in lines.branches}
-
-
-def correct_sites(body: list[Statement], context: Context) -> None:
-    """The first way out of a loop may be the test of whether its inner loop runs at all."""
-    for loop in reversed(loops_in(body)):
-        inner = {context.origin(x.site) for x in loops_in(loop.body)} - {None}
-        if not loop.counted and context.origin(loop.site) in inner:
-            exits = [s.site for s in each(loop.body, into_loops=False) if isinstance(s, Break)]
-            others = [site for site in exits if context.origin(site) not in inner]
-            loop.site = others[-1] if others else loop.site
-        if inner and loop.counted and (site := _way_back(loop, context)):
-            loop.site = site
-
-
-def _way_back(loop: Loop, context: Context) -> Site | None:
-    """Where it goes round, if that is above an inner loop whose test is its only way out."""
-    here, cycle = context.position(loop.site), loop.index.data
-    heads = [
-        context.position(inner.site) for inner in loops_in(loop.body) if lines_of(inner, context)
-    ]
-    if not here or not isinstance(cycle, Cycle) or all(not x or x[:2] != here[:2] for x in heads):
-        return None
-    ends = [block for block in cycle.latch.predecessors if block.code and block.loop is cycle]
-    for site in (Site(block.code[-1][0], block.anchor) for block in ends):
-        there = context.position(site)
-        if (
-            there
-            and there.file == here.file
-            and here.line - _MAX_LINES_ABOVE <= there.line < here.line
-        ):
-            return site
-    return None
 
 
 def rejoin_nests(body: list[Statement], context: Context) -> bool:

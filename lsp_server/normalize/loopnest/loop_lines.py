@@ -1,8 +1,10 @@
-"""Finds the source line of a vectorised loop, whose test has only the line of its body."""
+"""Finds the source line of an optimised loop, whose test may have a line of its body."""
 
 from lsp_server.binary.program import Position
+from lsp_server.normalize.flow.blocks import Block, Cycle
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
+    Break,
     Call,
     If,
     Loop,
@@ -11,9 +13,74 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     each,
+    loops_in,
 )
 
 _EPILOGUE_BYTES = 160
+_MAX_LINES_ABOVE = 40
+_MAX_BLOCKS_BEFORE = 3
+
+
+def correct_sites(body: list[Statement], context: Context) -> None:
+    """The way out of a loop may be the test of whether its inner loop runs at all."""
+    for loop in reversed(loops_in(body)):
+        inner = {context.origin(x.site) for x in loops_in(loop.body)} - {None}
+        if not loop.counted and context.origin(loop.site) in inner:
+            exits = [s.site for s in each(loop.body, into_loops=False) if isinstance(s, Break)]
+            others = [site for site in exits if context.origin(site) not in inner]
+            loop.site = others[-1] if others else loop.site
+        if inner and _is_in_its_body(loop, context):
+            loop.site = _head(loop, context) or loop.site
+
+
+def _is_in_its_body(loop: Loop, context: Context) -> bool:
+    """The loops of one statement share its line, and a `goto` loop ends below all its work."""
+    here, content = context.line(loop.site), _content_lines(loop, context)
+    if here is None or not content[1:]:
+        return False
+    is_amid = loop.counted and content[1] < here[1] < content[-1]
+    return is_amid or any(context.line(inner.site) == here for inner in loops_in(loop.body))
+
+
+def _content_lines(loop: Loop, context: Context) -> list[int]:
+    """Those of its work, in order."""
+    here, own = context.line(loop.site), each(loop.body)
+    work: list[Statement] = [s for s in own if isinstance(s, Loop | Call)]
+    work += [s for s in own if isinstance(s, Store | Read) and s.address.loops & loop.bit]
+    lines = {context.line(statement.site) for statement in work}
+    return sorted(line[1] for line in lines if here and line and line[0] == here[0])
+
+
+def _head(loop: Loop, context: Context) -> Site | None:
+    """Its counter is set before it, and often stepped in it, on a line above all its work."""
+    cycle, here, content = loop.index.data, context.line(loop.site), _content_lines(loop, context)
+    if not (isinstance(cycle, Cycle) and here and content):
+        return None
+    file, first = here[0], min(content[0], here[1])
+
+    def above(blocks: list[Block]) -> dict[int, Site]:
+        sites = [Site(address, block.anchor) for block in blocks for address, _ in block.code]
+        found = [(line, site) for site in sites if (line := context.line(site))]
+        return {
+            n: site for (f, n), site in found if f == file and 0 < first - n <= _MAX_LINES_ABOVE
+        }
+
+    own = above([block for block in cycle.blocks if block.loop is cycle])
+    before = above(_blocks_before(cycle))
+    if both := own.keys() & before.keys():
+        return own[min(both)]
+    return before[max(before)] if before else own[max(own)] if own else None
+
+
+def _blocks_before(cycle: Cycle) -> list[Block]:
+    blocks: list[Block] = []
+    block = cycle.preheader
+    while block.loop is cycle.parent and len(blocks) < _MAX_BLOCKS_BEFORE:
+        blocks += [block] if block.code else []
+        if block.dominator is None or block.dominator is block:
+            break
+        block = block.dominator
+    return blocks
 
 
 def find_line(

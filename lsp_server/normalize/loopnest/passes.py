@@ -9,6 +9,7 @@ from lsp_server.normalize.loopnest import (
     extents,
     extremes,
     guesses,
+    loop_lines,
     moves,
     nested_sums,
     peeled,
@@ -42,7 +43,7 @@ def undo_optimiser(
     if context.optimised and not context.function.inlined_into:
         carried.restore_loads(body, context)
     if context.optimised:
-        extents.correct_sites(body, context)
+        loop_lines.correct_sites(body, context)
         prune.remove_shortcuts(body, context)
     carried.forward_locals(body, context)
     kernels = outline(body, context)

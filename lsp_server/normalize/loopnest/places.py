@@ -19,13 +19,13 @@ class Places:
             return site.statement
         if site not in self._positions:
             self._positions[site] = self._lifted(site.address)
-            source, exact = self.function.source, self.lines.at(site.address)
+            source, exact = self._span, self.lines.at(site.address)
             if site.anchor is not None and not (source and exact and source.holds(exact)):
                 self._positions[site] = self._lifted(site.anchor)
         return self._positions[site]
 
     def _lifted(self, address: int) -> Position | None:
-        source, position = self.function.source, self.lines.at(address)
+        source, position = self._span, self.lines.at(address)
         if source and position and source.holds(position):
             return position
         inlines = self.function.inlines
@@ -48,13 +48,20 @@ class Places:
     @cached_property
     def _text(self) -> Span | None:
         """The lines of its body, unless a recursive call has them too."""
-        source, inlines = self.function.source, self.function.all_inlines()
-        if source is None or any(map(self.function.is_copied_as, inlines)):
+        span, inlines = self._span, self.function.all_inlines()
+        if span is None or any(map(self.function.is_copied_as, inlines)):
             return None
-        # Its last line is a guess, and may lie in a callee that is declared further on.
+        return Span(span.file, span.line + 1, span.end_line)
+
+    @cached_property
+    def _span(self) -> Span | None:
+        """Its last line is a guess, and may lie in a callee that is declared further on."""
+        source, inlines = self.function.source, self.function.all_inlines()
+        if source is None:
+            return None
         declared = [x.declared for x in inlines if x.declared and x.name != "operator()"]
         later = [x.line - 1 for x in declared if x.file == source.file and x.line > source.line]
-        return Span(source.file, source.line + 1, min([source.end_line, *later]))
+        return Span(source.file, source.line, min([source.end_line, *later]))
 
     def origin(self, site: Site) -> tuple[Position, Position | None] | None:
         """The same for all the compiler's copies of one statement."""

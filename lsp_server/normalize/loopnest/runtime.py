@@ -1,5 +1,6 @@
 """Removes what the compiler's runtime adds, and restores loops that became library calls."""
 
+from collections import Counter
 from math import gcd
 
 from lsp_server.binary.names import is_outlined
@@ -99,6 +100,9 @@ def _packing_lines(body: list[Statement], loops: list[Loop], context: Context) -
     if freed.isdisjoint(made.values()):
         return set()
     others = {_line(loop, context) for loop in loops if loop.carried}
+    # An array that is assigned to is allocated there too, and not freed.
+    spare = Counter(_line(call, context) for call in calls if call.symbol in ("malloc", "realloc"))
+    others |= {*(spare - Counter(_line(c, context) for c in calls if c.symbol == "free"))}
     for store in (s for s in each(list(loops)) if isinstance(s, Store)):
         if made.get(context.base(store.address).root) != _line(store, context):
             others.add(_line(store, context))

@@ -149,7 +149,8 @@ class Parts:
     def _was_loop(self, part: Part) -> bool:
         """Straight code packs records, text and formulas into vectors too, as an epilogue does."""
         context, lanes = self.context, part.lanes
-        if any(atom.op in _CHOSEN for atom in atoms(part.sweep.start)):
+        offsets = {*atoms(part.sweep.start)} - {context.base(part.sweep.start).root}
+        if any(atom.op in _CHOSEN for atom in offsets):
             return False
         if len(set(map(context.shape, lanes))) > 1:
             return False
