@@ -69,7 +69,7 @@ class Algebra(Values):
                 return self.scale(left, 1 << right.constant)
             if not left.terms:
                 return self.integer(left.constant >> right.constant)
-            exact = self.divide(left, self.integer(1 << right.constant))
+            exact = self.divide(self._unrounded(left), self.integer(1 << right.constant))
             return exact or self.node(op, (left, right))
         if op == "shl" and any(x.op == "index" and not x.loops & right.loops for x in atoms(left)):
             return self.multiply(left, self.node(op, (self.one, right)))  # a stride
@@ -78,6 +78,18 @@ class Algebra(Values):
         if op in ("max", "min") and not (gap := self.subtract(left, right)).terms:
             return left if (gap.constant > 0) == (op == "max") else right
         return self.node(op, self._ordered(op, left, right))
+
+    def _unrounded(self, value: Node) -> Node:
+        """A signed division first adds to a negative number, which is idle if nothing remains."""
+        if value.op == "select" and value.args[1].terms == value.args[2].terms:
+            test, *arms = value.args
+            is_sign = test.op == "compare" and test.args[1] is self.zero and test.args[0] in arms
+            return test.args[0] if is_sign and test.args[0] is min(arms, key=_constant) else value
+        for part in value.args if value.op == "sum" else ():
+            is_sign = part.op == "shr" and part.args[1].constant in (31, 63)
+            if is_sign and self.subtract(value, part) is part.args[0]:
+                return part.args[0]
+        return value
 
     def _remainder(self, left: Node, right: Node) -> Node | None:
         """`x - x / m * m` is `x % m`, for which AArch64 has no instruction."""
@@ -394,3 +406,7 @@ def mirrored(outcomes: int) -> int:
     return (
         outcomes & EQUAL | (GREATER if outcomes & LESS else 0) | (LESS if outcomes & GREATER else 0)
     )
+
+
+def _constant(value: Node) -> int:
+    return value.constant

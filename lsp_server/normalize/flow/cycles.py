@@ -108,6 +108,10 @@ def _split_loops(
         elif cycle.parent and exits[cycle]:
             first = min(exits[cycle])[0]
             stays = (first, False) not in exits[cycle]
+            # The nest of a Fortran array statement has one position, and `any` leaves all of it.
+            stays |= len({line for line, _ in exits[cycle] + exits[cycle.parent]}) == 1 and (
+                (first, True) in exits[cycle]
+            )
             if not stays and all(first <= number for number, _ in exits[cycle.parent]):
                 split.append(cycle)
     return split

@@ -147,7 +147,9 @@ def promote_sums(body: list[Statement], context: Context) -> bool:
             old = values.load(address, stores[0].size)
             if any(c.home is address for c in loop.carried) or any(s.atomic for s in stores):
                 continue
-            if not _is_reread(address, loop, context):
+            # A subscript may be a global that the loop steps.
+            moves = any(x.op == "load" and x.args[0] in groups for x in walk([address]))
+            if moves or not _is_reread(address, loop, context):
                 continue
             variable = values.node("phi", (), (loop.index, address), loop.mask | address.loops)
             trial = duplicate(loop.body)

@@ -42,9 +42,14 @@ def assume_steady(body: list[Statement], context: Context) -> bool:
     reloaded = {c.variable: c.initial for x in loops_in(body) for c in x.carried if _is_reloaded(c)}
     replace_variables(body, reloaded, context)
     kept = _drop_keepers(body, context) if context.optimised else False
-    indexed = {k: v for loop in loops_in(body) for k, v in _by_index(loop, context).items()}
-    replace_variables(body, indexed, context)
-    return bool(table or reloaded or kept or indexed)
+    return bool(table or reloaded or kept)
+
+
+def assume_indexed(body: list[Statement], context: Context) -> bool:
+    """Writes the variables that only the index decides in terms of it. Returns if there were any."""
+    table = {k: v for loop in loops_in(body) for k, v in _by_index(loop, context).items()}
+    replace_variables(body, table, context)
+    return bool(table)
 
 
 def assume_wide(body: list[Statement], context: Context) -> bool:

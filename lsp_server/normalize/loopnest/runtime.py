@@ -1,16 +1,13 @@
 """Removes what the compiler's runtime adds, and restores loops that became library calls."""
 
-from collections import Counter
 from math import gcd
 
 from lsp_server.binary.names import is_outlined
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
-    Assign,
     Break,
     Call,
-    If,
     Loop,
     Read,
     Statement,
@@ -48,70 +45,6 @@ def remove_runtime(body: list[Statement], context: Context) -> None:
 def _hands_out_chunks(loop: Loop) -> bool:
     calls = [s for s in each(loop.body, into_loops=False) if isinstance(s, Call)]
     return not loop.counted and any((call.symbol or "").startswith(_NEXT_CHUNK) for call in calls)
-
-
-def fold_intrinsics(body: list[Statement], context: Context) -> bool:
-    """Removes the loops that gfortran makes at some levels only. Returns whether it did.
-
-    They are the implied loop of an I/O list, the search for a number that is not NaN with which
-    `maxval` and its kin begin, and the copying of an array section for a call.
-    """
-    loops = loops_in(body) if context.function.language == "fortran" else []
-    reducing = {context.position(loop.site) for loop in loops if loop.carried}
-    calls = {
-        _line(s, context)
-        for s in (each(body) if loops else ())
-        if isinstance(s, Call) and not (s.known and s.known.effect in ("memory", "copy", "math"))
-    } - {None}
-    calls |= {inline.called.line for inline in context.function.inlines if inline.called}
-    calls |= _packing_lines(body, loops, context)
-
-    def change(loop: Statement) -> list[Statement] | None:
-        if not isinstance(loop, Loop):
-            return None
-        own = [s for s in each(loop.body) if not isinstance(s, Read | If | Assign | Break)]
-        if own and all(isinstance(s, Call) and "_transfer_" in (s.symbol or "") for s in own):
-            return [own[0]]
-        copies = all(isinstance(s, Store) and s.value.op == "load" for s in own)
-        places = {_line(s, context) for s in (loop, *own)}
-        if (
-            copies
-            and not (loop.carried or loop.early_exit)
-            and len(places) == 1
-            and places <= calls
-        ):
-            return []
-        position = context.position(loop.site)
-        searches = not own and not loop.carried and loop.early_exit
-        return [] if searches and position and position in reducing else None
-
-    if loops:
-        replace(body, change)
-    return bool(loops) and len(loops_in(body)) < len(loops)
-
-
-def _packing_lines(body: list[Statement], loops: list[Loop], context: Context) -> set[int | None]:
-    """Those whose loops only fill what they allocate and free, for a callee that was inlined."""
-    calls = [s for s in (each(body) if loops else ()) if isinstance(s, Call)]
-    freed = {_line(call, context) for call in calls if call.symbol == "free"}
-    made = {
-        r: _line(call, context) for call in calls if call.symbol == "malloc" for r in call.results
-    }
-    if freed.isdisjoint(made.values()):
-        return set()
-    others = {_line(loop, context) for loop in loops if loop.carried}
-    # An array that is assigned to is allocated there too, and not freed.
-    spare = Counter(_line(call, context) for call in calls if call.symbol in ("malloc", "realloc"))
-    others |= {*(spare - Counter(_line(c, context) for c in calls if c.symbol == "free"))}
-    for store in (s for s in each(list(loops)) if isinstance(s, Store)):
-        if made.get(context.base(store.address).root) != _line(store, context):
-            others.add(_line(store, context))
-    return freed.intersection(made.values()) - others - {None}
-
-
-def _line(statement: Statement, context: Context) -> int | None:
-    position = context.position(statement.site)
-    return position.line if position else None
 
 
 def remove_temporaries(body: list[Statement], context: Context, spared: set[Statement]) -> None:

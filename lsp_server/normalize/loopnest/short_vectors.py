@@ -7,17 +7,25 @@ Only the C and the model's facts rest on this. Verdicts and costs do not.
 from collections import Counter
 from functools import partial
 
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.peeled import lines_around
 from lsp_server.normalize.loopnest.prune import remove_unused
+from lsp_server.normalize.loopnest.reductions import family
+from lsp_server.normalize.loopnest.rescaling import combine
 from lsp_server.normalize.loopnest.statements import (
+    Carried,
     Loop,
     Read,
+    Site,
     Statement,
     Store,
+    drop,
     each,
     loops_in,
+    operands,
     replace,
     rewrite,
 )
@@ -28,9 +36,11 @@ _WHOLE_VECTORS = (-2, -4, -8, -16, -32)
 def roll_short_vectors(body: list[Statement], context: Context) -> bool:
     """Returns whether it found any."""
     found = False
-    for level in [body, *(loop.body for loop in loops_in(body))]:
+    for around in (None, *loops_in(body)):
+        level = around.body if around else body
         for end, tail in _tails(level, context).items():
             found |= _roll(level, end, tail, context)
+        found |= _roll_sums(level, around, body, context)
     if found:
         remove_unused(body, context)
     return found
@@ -82,3 +92,44 @@ def _roll(level: list[Statement], end: Node, tail: list[Store], context: Context
 
     replace(level, change, into_loops=False)
     return True
+
+
+def _roll_sums(
+    level: list[Statement], around: Loop | None, body: list[Statement], context: Context
+) -> bool:
+    own = each(level, into_loops=False)
+    reads = [s for s in own if isinstance(s, Read) and any(map(_ends_vectors, atoms(s.address)))]
+    if not reads:
+        return False
+    values, loops = context.values, loops_in(level, into_loops=False)
+    taken = {line for loop in loops for line in lines_around(loop, context)}
+    tails = {s.address for s in reads if (at := context.line(s.site)) and at[1] not in taken}
+    roots = [value for statement in own for value in operands(statement)]
+    roots += [carried.next for carried in around.carried] if around else []
+    updates: dict[object, list[Node]] = {}
+    for node in sorted(walk(roots, lambda x: x.op != "after"), key=lambda node: node.id):
+        if family(node) in ("+", "max", "min") and node.op in FLOAT_OPERATIONS:
+            updates.setdefault((context.line(Site(node.address)), family(node)), []).append(node)
+    finals: dict[Node, Node] = {}
+    lines = set()
+    for chain in updates.values():
+        last, links = chain[-1], set(chain)
+        terms = [x for x in last.args if links.isdisjoint(choices(x, {}))]
+        loads = [x for x in walk(terms) if x.op == "load" and x.args[0] in tails]
+        if len(terms) != 1 or not loads or last.loops & ~(around.mask if around else 0):
+            continue
+        ends = [atom for load in loads for atom in atoms(load.args[0]) if _ends_vectors(atom)]
+        loop = Loop(Site(last.address), context.new_index(), [], counted=True, merged=True)
+        table = dict.fromkeys(ends, values.zero) | {ends[0]: loop.index}
+        total = values.node("phi", (), (loop.index, last), loop.bit | last.loops)
+        following = combine(last, total, values.substitute(terms[0], table), values)
+        starts = [x for link in chain[:1] for x in link.args if x.op in ("phi", "real")]
+        loop.carried.append(Carried(total, starts[0] if starts else values.zero, following))
+        first = next(s for s in reads if s.address is loads[0].args[0])
+        level.insert(next(n for n, s in enumerate(level) if first in each([s])), loop)
+        finals |= dict.fromkeys(chain, loop.final(total, values))
+        lines.add(context.line(loop.site))
+    if finals:
+        drop(level, [s for s in own if isinstance(s, Read) and context.line(s.site) in lines])
+        rewrite(body, partial(values.substitute, table=finals))
+    return bool(finals)

@@ -299,6 +299,10 @@ def drop(level: list[Statement], dropped: Collection[Statement]) -> None:
         replace(level, lambda statement: [] if statement in dropped else None, into_loops=False)
 
 
+def exchange(level: list[Statement], old: Statement, new: list[Statement]) -> None:
+    replace(level, lambda statement: new if statement is old else None, into_loops=False)
+
+
 def operands(statement: Statement) -> list[Node]:
     """The values that a statement itself uses."""
     if isinstance(statement, Store):

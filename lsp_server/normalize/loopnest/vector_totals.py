@@ -104,7 +104,7 @@ def _total(value: Node, sweep: Sweep, first: int, masks: dict[Node, int], values
         parts = _links(term)
         if term.op == "sum":
             parts = [values.collect([(factors, 1)]) for factors, _ in term.terms]
-        found = {x: masks.get(x) or sum({masks[arg] for arg in x.args}) for x in parts}
+        found = {x: masks.get(x) or sum({masks.get(arg, 0) for arg in x.args}) for x in parts}
         having = [part for part in parts if found[part] & first and part is not term]
         having = having or [part for part in parts if found[part] and part is not term]
         if not having:
