@@ -103,8 +103,8 @@ def _first_strides(body: list[Statement], context: Context) -> set[Node]:
         for number in (numbers if numbers[1:] else ())
     }
     merges = assignments(body) if any(factor.op == "join" for factor in factors) else {}
-    # A stride of 0 is replaced by 1.
-    arms = {x: {*choices(x, merges)} - {values.one} for x in factors if not x.loops}
+    # A stride of 0 is replaced by 1, and an absent array has none.
+    arms = {x: {*choices(x, merges)} - {values.one, values.zero} for x in factors if not x.loops}
     return {x for x in arms if arms[x] and all(_is_first_stride(arm, context) for arm in arms[x])}
 
 

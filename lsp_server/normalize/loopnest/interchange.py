@@ -4,6 +4,7 @@ Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
 
 from functools import partial
+from math import inf
 
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
@@ -18,8 +19,6 @@ from lsp_server.normalize.loopnest.statements import (
     operands,
     rewrite,
 )
-
-_MAX_ELEMENT = 16
 
 
 def order_nests(body: list[Statement], context: Context) -> bool:
@@ -60,10 +59,10 @@ def _goes_across(loop: Loop, inner: Loop, context: Context) -> bool:
     if any(not address.loops & x.bit for address in written for x in (loop, inner)):
         return False
     both = [x for x in addresses if x.loops & loop.bit and x.loops & inner.bit]
-    outer, own_count = (sum(_is_along(x, y, context) for x in both) for y in (loop, inner))
-    return outer > 2 * own_count
+    steps = [(_step(x, loop, context), _step(x, inner, context)) for x in both]
+    return sum(a < b for a, b in steps) > 2 * sum(b < a for a, b in steps)
 
 
-def _is_along(address: Node, loop: Loop, context: Context) -> bool:
+def _step(address: Node, loop: Loop, context: Context) -> float:
     step, rest = context.values.split(address, loop.index)
-    return not step.terms and 0 < abs(step.constant) <= _MAX_ELEMENT and not rest.loops & loop.bit
+    return inf if step.terms or rest.loops & loop.bit else abs(step.constant)

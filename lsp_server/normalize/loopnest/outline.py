@@ -13,6 +13,7 @@ from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.library import is_plain, standard_callee
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
+from lsp_server.normalize.loopnest.prune import leaves
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
     Assign,
@@ -40,8 +41,10 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
     function = context.function
     if not function.inlines:
         return []
+    guards = _guards(body, [])
     for loop in reversed(loops_in(body)):
         _find_owner(loop, context)
+        loop.site = _own_guard(loop, guards[loop], context) or loop.site
         loop.site = _own_statement(loop, context) or loop.site
     marks = [s for s in each(body) if isinstance(s, Loop) or (isinstance(s, Call) and _shows(s))]
     kernels = []
@@ -87,6 +90,33 @@ def _own_statement(loop: Loop, context: Context) -> Site | None:
     marks = [mark for block in cycle.blocks for mark in context.marks(block)]
     first = min((position for unsure, position in marks if not unsure), default=None)
     return first and loop.site._replace(statement=first)
+
+
+def _guards(body: list[Statement], around: list[If]) -> dict[Loop, list[If]]:
+    """The tests around each loop, within the loop that holds it."""
+    found = {}
+    for statement in body:
+        if isinstance(statement, Loop):
+            found |= {statement: around} | _guards(statement.body, [])
+        for arm in bodies(statement) if isinstance(statement, If | Switch) else ():
+            found |= _guards(arm, [*around, statement] if isinstance(statement, If) else around)
+    return found
+
+
+def _own_guard(loop: Loop, tests: list[If], context: Context) -> Site | None:
+    """A vector loop has only lines of its body. Whoever tests its length first is its owner."""
+    inline = next((x for x in context.function.inlines if _covers(x, loop.site)), None)
+    if not (inline and loop.trips and context.values.fortran) or loops_in(loop.body):
+        return None
+    lines = [at.line for x in _instructions(loop) if (at := context.lines.at(x.address))]
+    if loop.trips.op != "shr" or not lines:
+        return None
+    first = inline.declared.line if inline.declared else 0
+    rows = [row for start, end in inline.ranges for _, row in context.lines.within(start, end)]
+    if any(first < row.line < min(lines) for row in rows):  # the head of a loop of its own
+        return None
+    guards = [x.site for x in tests if set() < leaves([x.condition]) <= leaves([loop.trips])]
+    return next((site for site in reversed(guards) if not _covers(inline, site)), None)
 
 
 def _find_owner(loop: Loop, context: Context) -> None:

@@ -61,10 +61,11 @@ def _is_guard(test: If, loops: list[Loop], context: Context) -> bool:
         return False
     governing = [value for loop in nested for value in operands(loop)]
     governing += [s.address for s in each(list(loops)) if isinstance(s, Store | Read)]
-    return _leaves([test.condition]) <= _leaves(governing)
+    return leaves([test.condition]) <= leaves(governing)
 
 
-def _leaves(values: list[Node]) -> set[Node]:
+def leaves(values: list[Node]) -> set[Node]:
+    """The loads and the variables that they are made from."""
     nodes = walk(values, lambda node: node.op != "load")
     return {node for node in nodes if node.op == "load" or (not node.args and node.op != "int")}
 

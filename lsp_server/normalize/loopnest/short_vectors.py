@@ -69,7 +69,9 @@ def _tails(level: list[Statement], context: Context) -> dict[Node, list[Store]]:
 
 def _ends_vectors(atom: Node) -> bool:
     parts = walk([atom], lambda node: node.op in ("select", "sum"))
-    rounded = any(x.op == "and" and x.args[1].constant in _WHOLE_VECTORS for x in parts)
+    masks = [(x.op, x.args[1].constant) for x in parts if x.op in ("and", "or")]
+    # Fortran counts from 1, so after one pair it goes on at `n | 1`.
+    rounded = ("or", 1) in masks or any(op == "and" and n in _WHOLE_VECTORS for op, n in masks)
     return atom.op == "select" and rounded
 
 
@@ -98,7 +100,10 @@ def _roll_sums(
     level: list[Statement], around: Loop | None, body: list[Statement], context: Context
 ) -> bool:
     own = each(level, into_loops=False)
-    reads = [s for s in own if isinstance(s, Read) and any(map(_ends_vectors, atoms(s.address)))]
+    # The loop around them may itself be an epilogue.
+    starts = set(walk([around.trips] if around and around.trips else []))
+    reads = [s for s in own if isinstance(s, Read)]
+    reads = [s for s in reads if any(_ends_vectors(x) for x in atoms(s.address) if x not in starts)]
     if not reads:
         return False
     values, loops = context.values, loops_in(level, into_loops=False)

@@ -74,7 +74,9 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     wide = [s for s in tiles if s.size >= narrow and s.size.bit_count() == 1]
     if not _may_be_divided(loop) and not _all_tile(own, tiles, loop):
         return False  # only neighbouring statements were packed
-    if wide and _is_row_loop(loop, wide, context):
+    if _is_row_loop(
+        loop, [s for s in own if isinstance(s, Store | Read) and s.size >= 16], context
+    ):
         return False
     element = span = loop.lane_bytes or 8
     if wide:
