@@ -108,13 +108,18 @@ def _split_loops(
         elif cycle.parent and exits[cycle]:
             first = min(exits[cycle])[0]
             stays = (first, False) not in exits[cycle]
-            # The nest of a Fortran array statement has one position, and `any` leaves all of it.
-            stays |= len({line for line, _ in exits[cycle] + exits[cycle.parent]}) == 1 and (
-                (first, True) in exits[cycle]
-            )
+            stays |= (first, True) in exits[cycle] and _is_one_search(cycle.parent, exits)
             if not stays and all(first <= number for number, _ in exits[cycle.parent]):
                 split.append(cycle)
     return split
+
+
+def _is_one_search(nest: Cycle, exits: dict[Cycle, list[tuple[Line, bool]]]) -> bool:
+    """Fortran's `any` of a matrix has one position, and leaves both its loops at once."""
+    lines = {line for block in nest.blocks if block.loop for line, _ in exits[block.loop]}
+    code = [instruction for block in nest.blocks for _, instruction in block.code]
+    only_reads = any("load" in str(i.writes) for i in code) and not any(i.stores for i in code)
+    return len(lines) == 1 and only_reads
 
 
 def _with_cycles(

@@ -29,8 +29,13 @@ def correct_sites(body: list[Statement], context: Context) -> None:
             exits = [s.site for s in each(loop.body, into_loops=False) if isinstance(s, Break)]
             others = [site for site in exits if context.origin(site) not in inner]
             loop.site = others[-1] if others else loop.site
-        if inner and _is_in_its_body(loop, context):
-            loop.site = _head(loop, context) or loop.site
+        if inner and _is_in_its_body(loop, context) and (head := _head(loop, context)):
+            own = set(_content_lines(loop, context))
+            rivals = [x for x in loops_in(body) if context.line(x.site) == context.line(head)]
+            if not any(
+                own.isdisjoint(_content_lines(x, context)) or loop in each(x.body) for x in rivals
+            ):
+                loop.site = head
 
 
 def _is_in_its_body(loop: Loop, context: Context) -> bool:

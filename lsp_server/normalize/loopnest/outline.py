@@ -94,7 +94,7 @@ def _own_statement(loop: Loop, context: Context) -> Site | None:
 
 def _guards(body: list[Statement], around: list[If]) -> dict[Loop, list[If]]:
     """The tests around each loop, within the loop that holds it."""
-    found = {}
+    found: dict[Loop, list[If]] = {}
     for statement in body:
         if isinstance(statement, Loop):
             found |= {statement: around} | _guards(statement.body, [])

@@ -101,13 +101,14 @@ def _roll_sums(
 ) -> bool:
     own = each(level, into_loops=False)
     # The loop around them may itself be an epilogue.
-    starts = set(walk([around.trips] if around and around.trips else []))
+    outer = set(walk([around.trips] if around and around.trips else []))
     reads = [s for s in own if isinstance(s, Read)]
-    reads = [s for s in reads if any(_ends_vectors(x) for x in atoms(s.address) if x not in starts)]
+    reads = [s for s in reads if any(_ends_vectors(x) for x in atoms(s.address) if x not in outer)]
     if not reads:
         return False
     values, loops = context.values, loops_in(level, into_loops=False)
     taken = {line for loop in loops for line in lines_around(loop, context)}
+    taken |= {at[1] for loop in loops if loop.factor > 1 for at in _sum_lines(loop, context)}
     tails = {s.address for s in reads if (at := context.line(s.site)) and at[1] not in taken}
     roots = [value for statement in own for value in operands(statement)]
     roots += [carried.next for carried in around.carried] if around else []
@@ -121,6 +122,9 @@ def _roll_sums(
         last, links = chain[-1], set(chain)
         terms = [x for x in last.args if links.isdisjoint(choices(x, {}))]
         loads = [x for x in walk(terms) if x.op == "load" and x.args[0] in tails]
+        line = context.line(Site(last.address))
+        if not line or line[1] in taken:
+            continue
         if len(terms) != 1 or not loads or last.loops & ~(around.mask if around else 0):
             continue
         ends = [atom for load in loads for atom in atoms(load.args[0]) if _ends_vectors(atom)]
@@ -133,8 +137,13 @@ def _roll_sums(
         first = next(s for s in reads if s.address is loads[0].args[0])
         level.insert(next(n for n, s in enumerate(level) if first in each([s])), loop)
         finals |= dict.fromkeys(chain, loop.final(total, values))
-        lines.add(context.line(loop.site))
+        lines.add(line)
     if finals:
         drop(level, [s for s in own if isinstance(s, Read) and context.line(s.site) in lines])
         rewrite(body, partial(values.substitute, table=finals))
     return bool(finals)
+
+
+def _sum_lines(loop: Loop, context: Context) -> list[tuple[str, int]]:
+    """A vector loop may have the line of any statement, and then no range of its own."""
+    return [line for c in loop.carried if (line := context.line(Site(c.next.address)))]
