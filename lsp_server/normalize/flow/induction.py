@@ -278,6 +278,7 @@ class Induction:
                 for carried, step in steps.items()
                 if {values.substitute(path, table, cycle.bit) for path in paths[carried]}
                 != {values.add(guesses[carried.variable], step)}
+                or self._turns_back(carried, step, table, cycle)
             ]
             if not wrong:
                 self.solved.update(guesses)
@@ -287,6 +288,16 @@ class Induction:
             (c.variable, c.initial, s) for c, s in (fixed | steps).items() if s is not values.zero
         ]
         self._memo = {}
+
+    def _turns_back(
+        self, own: Carried, step: Node, guesses: dict[Node, Node], cycle: Cycle
+    ) -> bool:
+        """On a path that was passed over. The top of a stack does, and no threaded counter."""
+        values = self.values
+        paths = self._sums(self.resolve(own.next)) if values.optimised and not step.terms else ()
+        ends = [values.substitute(path, guesses, cycle.bit) for path in paths]
+        moves = [values.subtract(end, guesses[own.variable]) for end in ends]
+        return any(not move.terms and move.constant * step.constant < 0 for move in moves)
 
     def _is_temporary(self, carried: Carried) -> bool:
         """Unoptimised code also keeps the parts of a complex number in slots of its own."""
@@ -329,8 +340,6 @@ class Induction:
         updates = any(carried.variable in choice.args for choice in choices)
         if len(direct) != 1 or (direct == {carried.variable} and updates):
             return following
-        if _goes_both_ways(carried.variable, self._sums(following)):
-            return following
         if carried.variable in choices and updates and not self._is_tested(cycle, carried.variable):
             return following  # it counts only some iterations
         return direct.pop()
@@ -347,8 +356,6 @@ class Induction:
         choices = self._sums(following)
         steps = {c.constant for c in choices if c.terms == variable.terms}
         if not steps or 0 in steps or any(c.loops and c.terms != variable.terms for c in choices):
-            return None
-        if _goes_both_ways(variable, choices):
             return None
         single = values.add(variable, values.integer(min(steps, key=abs)))
         bounds: dict[Node, list[Node]] = {}
@@ -397,12 +404,6 @@ class Induction:
     def variables(self, cycle: Cycle) -> list[Carried]:
         """The loop's other carried variables, unresolved."""
         return [c for c in self.trace.carried[cycle] if c.variable not in self.solved]
-
-
-def _goes_both_ways(variable: Node, choices: set[Node]) -> bool:
-    """As the top of a stack does, which no jump threading makes of a counter."""
-    steps = [choice.constant for choice in choices if choice.terms == variable.terms]
-    return min(steps, default=0) < 0 < max(steps, default=0)
 
 
 def _branches_out(cycle: Cycle) -> list[Block]:

@@ -272,8 +272,8 @@ class _Merger:
             [{*self._summed(x)} for x in pair],
             [{*_reduction_kinds(x)} for x in pair],
         ]
-        if bool(loop.early_exit) != bool(other.early_exit):  # `maxval` first looks for a number
-            return True
+        if bool(loop.early_exit) != bool(other.early_exit) and all(map(_works, pair)):
+            return True  # `maxval` first looks for a number
         return any(a and b and a.isdisjoint(b) for a, b in traits) or any(
             _uses_result(first, second, self.merges) for first, second in (pair, pair[::-1])
         )

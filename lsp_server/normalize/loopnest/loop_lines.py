@@ -1,6 +1,7 @@
 """Finds the source line of an optimised loop, whose test may have a line of its body."""
 
 from lsp_server.binary.program import Position
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Block, Cycle
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
@@ -29,13 +30,19 @@ def correct_sites(body: list[Statement], context: Context) -> None:
             exits = [s.site for s in each(loop.body, into_loops=False) if isinstance(s, Break)]
             others = [site for site in exits if context.origin(site) not in inner]
             loop.site = others[-1] if others else loop.site
-        if inner and _is_in_its_body(loop, context) and (head := _head(loop, context)):
-            own = set(_content_lines(loop, context))
-            rivals = [x for x in loops_in(body) if context.line(x.site) == context.line(head)]
-            if not any(
-                own.isdisjoint(_content_lines(x, context)) or loop in each(x.body) for x in rivals
-            ):
-                loop.site = head
+        head = inner and _is_in_its_body(loop, context) and _head(loop, context)
+        if head and not _is_taken(head, loop, body, context):
+            loop.site = head
+
+
+def _is_taken(head: Site, loop: Loop, body: list[Statement], context: Context) -> bool:
+    """Whether that line is another loop's, and not that of a copy of this one."""
+    own = set(_content_lines(loop, context))
+    for other in (x for x in loops_in(body) if context.line(x.site) == context.line(head)):
+        lines = _content_lines(other, context)
+        if (lines and own.isdisjoint(lines)) or loop in each(other.body):
+            return True
+    return False
 
 
 def _is_in_its_body(loop: Loop, context: Context) -> bool:
@@ -52,7 +59,9 @@ def _content_lines(loop: Loop, context: Context) -> list[int]:
     here, own = context.line(loop.site), each(loop.body)
     work: list[Statement] = [s for s in own if isinstance(s, Loop | Call)]
     work += [s for s in own if isinstance(s, Store | Read) and s.address.loops & loop.bit]
-    lines = {context.line(statement.site) for statement in work}
+    updates = [c.next for x in loops_in([loop]) for c in x.carried if c.next.op in FLOAT_OPERATIONS]
+    sites = [s.site for s in work] + [Site(update.address, loop.site.anchor) for update in updates]
+    lines = set(map(context.line, sites))
     return sorted(line[1] for line in lines if here and line and line[0] == here[0])
 
 

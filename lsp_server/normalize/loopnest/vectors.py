@@ -114,10 +114,11 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     if factor < 2:
         return False
     counted = _factor_by_count(loop, own, min(element, 4), values)
-    counted = counted or _factor_by_elements(loop, tiles, span > element, context)
     firsts = _first_stores(own, loop, context)
     tiled = {s.address.terms for s in wide if isinstance(s, Store)}
     written = [s.address.terms for s in firsts if s.address.loops & loop.bit]
+    if tiled or not written:  # lanes that are stored one by one tell it better
+        counted = counted or _factor_by_elements(loop, tiles, span > element, context)
     # Vectors that fill an array with one statement hold elements, however many an iteration had.
     records = not tiled.issuperset(written) or len(set(written)) < len(written)
     if counted > factor or (counted and (records or not loop.trips or not loop.trips.terms)):
