@@ -24,6 +24,7 @@ from lsp_server.normalize.flow.frames import place_variables
 from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.inlining import Inliner
 from lsp_server.normalize.flow.liveness import cell_uses
+from lsp_server.normalize.flow.nesting import Line
 from lsp_server.normalize.flow.routines import Routines
 from lsp_server.normalize.flow.speculation import remove_guesses
 from lsp_server.normalize.flow.statics import Statics
@@ -113,7 +114,7 @@ class Builtin:
 
         It ties too few statements to addresses, so its copies of a loop are told by their shape.
         """
-        graph = cycles.analyse(entry, exit_block, lambda block: (0, 0), lambda block: None)
+        graph = cycles.analyse(entry, exit_block, lambda block: (0, 0), lambda block, at: None)
         values = self._values(function, graph, optimised=True)
         body, _, _ = self._structure(replace(function, variables=()), graph, values)
         for loop in loops_in(body):
@@ -200,8 +201,7 @@ class Builtin:
             position = places.position(Site(address)) if places else self.program.lines.at(address)
             return position.line if position else 0, address
 
-        def line(block: Block) -> cycles.Line | None:
-            address = block.code[-1][0]
+        def line(block: Block, address: int) -> Line | None:
             position = self.program.lines.at(address)
             if places is None or position is None or block.anchor is not None:
                 return None

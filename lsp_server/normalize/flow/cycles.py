@@ -4,38 +4,36 @@ from collections.abc import Callable
 from copy import copy
 
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
-from lsp_server.normalize.flow.headers import Marks, is_same_loop
+from lsp_server.normalize.flow.headers import Marks
+from lsp_server.normalize.flow.nesting import Lines, is_counted_end, split_loops
 
 _MAX_COPIED = 300
 _MAX_SCAN_BLOCKS = 3
-
-Line = tuple[int, int, int, int]
-"""How deep in inlined code it is, which inlined body that is, and its number and column there."""
 
 
 def analyse(
     entry: Block,
     exit_block: Block,
     rank: Callable[[Block], tuple[int, int]],
-    line: Callable[[Block], Line | None],
+    line: Lines,
     marks: Marks | None = None,
 ) -> Graph:
-    """`rank` orders the blocks that control flow leaves unordered.
-
-    `line` is the source line of a block's branch, where the code is optimised.
-    """
+    """`rank` orders the blocks that control flow leaves unordered."""
     _, back_edges, spans = _search(entry, rank)
     budget = _MAX_COPIED
     while budget > 0 and (copied := _remove_side_entry(back_edges, spans, rank, budget)):
         budget -= copied
         _, back_edges, spans = _search(entry, rank)
-    scans = [_separate_scan(header, sources, spans) for header, sources in back_edges.items()]
+    scans = [
+        _separate_retries(header, sources, spans, line) or _separate_scan(header, sources, spans)
+        for header, sources in back_edges.items()
+    ]
     if any(scans):
         _, back_edges, spans = _search(entry, rank)
     ends = {header: _isolate(header, sources) for header, sources in back_edges.items()}
     while True:
         graph = _with_cycles(entry, exit_block, ends, rank)
-        split = _split_loops(graph.cycles, line, marks)
+        split = split_loops(graph.cycles, line, marks)
         if not split:
             return graph
         for cycle in split:
@@ -64,12 +62,38 @@ def _separate_scan(header: Block, sources: list[Block], spans: dict[Block, list[
         plain = plain and _length(scan) <= 2 * _length(whole - scan)
         alone = not side_entries and not any(s in scan for s in sources if s is not source)
         if plain and alone and ways_on and ways_on <= whole:
-            outer = Block(successors=[header], anchor=header.anchor)
-            for block in header.predecessors:
-                if block is not source:
-                    block.successors = [outer if s is header else s for s in block.successors]
+            _give_outer_header(header, [source])
             return True
     return False
+
+
+def _separate_retries(
+    header: Block, sources: list[Block], spans: dict[Block, list[int]], line: Lines
+) -> bool:
+    """A counted loop that starts by trying something until it works shares that one's header."""
+    ends = [source for source in sources if sources[1:] and is_counted_end(source, line)]
+    retries = [source for source in sources if source not in ends]
+    if not ends or not retries:
+        return False
+    whole, _ = _members(header, sources, spans)
+    inner, side_entries = _members(header, retries, spans)
+    calls = any(block.ending == "call" for block in inner)
+    leave = all(not whole.issuperset(end.successors) for end in ends)
+    if side_entries or not (calls and leave and inner.isdisjoint(ends)):
+        return False
+    if any(
+        is_counted_end(block, line) and not whole.issuperset(block.successors) for block in inner
+    ):
+        return False
+    _give_outer_header(header, retries)
+    return True
+
+
+def _give_outer_header(header: Block, kept: list[Block]) -> None:
+    outer = Block(successors=[header], anchor=header.anchor)
+    for block in header.predecessors:
+        if block not in kept:
+            block.successors = [outer if s is header else s for s in block.successors]
 
 
 def _writes_array(block: Block) -> bool:
@@ -80,46 +104,6 @@ def _writes_array(block: Block) -> bool:
 
 def _length(blocks: set[Block]) -> int:
     return sum(len(block.code) for block in blocks)
-
-
-def _split_loops(
-    cycles: list[Cycle], line: Callable[[Block], Line | None], marks: Marks | None
-) -> list[Cycle]:
-    """Inner loops that are the same source loop as the one around them.
-
-    Jump threading lets one path through a body skip a test at the top, and so gives it a header of
-    its own. Such a loop shows by its first exit in the source, which leaves both.
-    """
-    exits: dict[Cycle, list[tuple[Line, bool]]] = {}
-    for cycle in cycles:
-        exits[cycle] = [
-            (number, cycle.parent is None or cycle.parent.holds(successor))
-            for block in cycle.blocks
-            if block.loop is cycle and block.successors[1:] and (number := line(block))
-            for successor in block.successors
-            if not cycle.holds(successor)
-        ]
-    split: list[Cycle] = []
-    for cycle in cycles:
-        if any(other.parent is cycle for other in split):
-            continue
-        if marks and is_same_loop(cycle, marks):
-            split.append(cycle)
-        elif cycle.parent and exits[cycle]:
-            first = min(exits[cycle])[0]
-            stays = (first, False) not in exits[cycle]
-            stays |= (first, True) in exits[cycle] and _is_one_search(cycle.parent, exits)
-            if not stays and all(first <= number for number, _ in exits[cycle.parent]):
-                split.append(cycle)
-    return split
-
-
-def _is_one_search(nest: Cycle, exits: dict[Cycle, list[tuple[Line, bool]]]) -> bool:
-    """Fortran's `any` of a matrix has one position, and leaves both its loops at once."""
-    lines = {line for block in nest.blocks if block.loop for line, _ in exits[block.loop]}
-    code = [instruction for block in nest.blocks for _, instruction in block.code]
-    only_reads = any("load" in str(i.writes) for i in code) and not any(i.stores for i in code)
-    return len(lines) == 1 and only_reads
 
 
 def _with_cycles(

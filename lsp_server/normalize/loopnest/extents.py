@@ -162,7 +162,8 @@ def _without_repeat(loop: Statement, context: Context) -> list[Statement] | None
     inner = next((x for x in children if context.origin(x.site) == origin), None)
     if inner is None or loop.counted or (inner.counted and not inner.early_exit):
         return None
-    if are_apart(loop, inner, context):
+    starts_anew = inner.counted and not any(x.loops & loop.bit for _, x, _ in inner.counters)
+    if (starts_anew and inner.counters) or are_apart(loop, inner, context):
         return None
     if inner.counted and inner.trips and not loop.counted and _carries_on(loop, inner):
         known = {context.origin(s.site) for s in each([inner])}

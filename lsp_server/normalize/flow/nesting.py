@@ -1,0 +1,99 @@
+"""Tells from the machine code whether two cycles are two loops of the source, or one."""
+
+from collections.abc import Callable, Iterable
+
+from lsp_server.normalize.flow.blocks import Block, Cycle
+from lsp_server.normalize.flow.headers import Marks, is_same_loop
+from lsp_server.normalize.lift.instruction import FLAGS, Instruction, Template, registers_in
+
+Line = tuple[int, int, int, int]
+"""How deep in inlined code it is, which inlined body that is, and its number and column there."""
+Lines = Callable[[Block, int], Line | None]
+"""Of the instruction at an address, where the code is optimised."""
+
+
+def split_loops(cycles: list[Cycle], line: Lines, marks: Marks | None) -> list[Cycle]:
+    """Inner loops that are the same source loop as the one around them.
+
+    Jump threading lets one path through a body skip a test at the top, and so gives it a header of
+    its own. Such a loop shows by its first exit in the source, which leaves both.
+    """
+    exits: dict[Cycle, list[tuple[Line, bool]]] = {}
+    for cycle in cycles:
+        exits[cycle] = [
+            (number, cycle.parent is None or cycle.parent.holds(successor))
+            for block in cycle.blocks
+            if block.loop is cycle and block.successors[1:]
+            if (number := line(block, block.code[-1][0]))
+            for successor in block.successors
+            if not cycle.holds(successor)
+        ]
+    split: list[Cycle] = []
+    for cycle in cycles:
+        if any(other.parent is cycle for other in split):
+            continue
+        if marks and is_same_loop(cycle, marks):
+            split.append(cycle)
+        elif cycle.parent and exits[cycle]:
+            first = min(exits[cycle])[0]
+            stays = (first, False) not in exits[cycle]
+            is_first = all(first <= number for number, _ in exits[cycle.parent])
+            if is_first and not stays and not _starts_anew(cycle, cycle.parent):
+                split.append(cycle)
+    return split
+
+
+def _starts_anew(cycle: Cycle, outer: Cycle) -> bool:
+    """Whether the outer loop sets back what its exits test, and leaves it no counter to go on with."""
+    inside, around = _writes(cycle.blocks), _writes(outer.blocks)
+    ends = [b for b in cycle.blocks if b.loop is cycle and not all(map(cycle.holds, b.successors))]
+    tests = [found[-1] for block in ends if (found := _writes([block]).get(FLAGS))]
+    pending = inside.keys() & registers_in(tuple(tests))
+    changing = around.keys() - (_counters(around) - inside.keys())
+    fresh, block = set(), cycle.preheader
+    while outer.holds(block) and block.dominator:
+        for register, value in (pair for _, i in reversed(block.code) for pair in i.writes):
+            is_fixed = "load" not in str(value) and changing.isdisjoint(registers_in((value,)))
+            fresh |= {register} & pending if is_fixed else set()
+            pending.discard(register)
+        block = block.dominator
+    tested = _counters(inside) & registers_in(tuple(tests))
+    return bool(fresh) and tested <= fresh
+
+
+def _counters(writes: dict[int, list[Template]]) -> set[int]:
+    return {
+        register
+        for register, found in writes.items()
+        if all(
+            _is_step(register, x) and writes.keys().isdisjoint(registers_in(x[2:])) for x in found
+        )
+    }
+
+
+def _writes(blocks: Iterable[Block]) -> dict[int, list[Template]]:
+    found: dict[int, list[Template]] = {}
+    for block in blocks:
+        for _, instruction in block.code:
+            for register, value in instruction.writes:
+                found.setdefault(register, []).append(value)
+    return found
+
+
+def _is_step(register: int, value: Template) -> bool:
+    return (
+        value[0] in ("add", "sub")
+        and value[1] == ("reg", register)
+        and value[2][0] in ("int", "reg")
+    )
+
+
+def is_counted_end(block: Block, line: Lines) -> bool:
+    """Whether it steps a counter on the line of its test, as the head of a `for` or `do` does."""
+    test = line(block, block.code[-1][0]) if block.ending == "branch" else None
+    steps = [line(block, at) for at, instruction in block.code if _steps(instruction)]
+    return test is not None and any(step and step[:3] == test[:3] for step in steps)
+
+
+def _steps(instruction: Instruction) -> bool:
+    return any(_is_step(register, value) for register, value in instruction.writes)
