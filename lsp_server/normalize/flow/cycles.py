@@ -5,7 +5,7 @@ from copy import copy
 
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
 from lsp_server.normalize.flow.headers import Marks
-from lsp_server.normalize.flow.nesting import Lines, is_counted_end, split_loops
+from lsp_server.normalize.flow.nesting import Lines, is_above, is_counted_end, split_loops
 
 _MAX_COPIED = 300
 _MAX_SCAN_BLOCKS = 3
@@ -78,7 +78,7 @@ def _separate_retries(
     whole, _ = _members(header, sources, spans)
     inner, side_entries = _members(header, retries, spans)
     calls = any(block.ending == "call" for block in inner)
-    leave = all(not whole.issuperset(end.successors) for end in ends)
+    leave = all(not whole.issuperset(x.successors) and is_above(x, retries, line) for x in ends)
     if side_entries or not (calls and leave and inner.isdisjoint(ends)):
         return False
     if any(

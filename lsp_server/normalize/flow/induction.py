@@ -338,7 +338,8 @@ class Induction:
             value for value, source in zip(choices, sources, strict=True) if not source.shortcut
         }
         updates = any(carried.variable in choice.args for choice in choices)
-        if len(direct) != 1 or (direct == {carried.variable} and updates):
+        sets = any(x.loops & cycle.bit for x in choices if x is not carried.variable)
+        if len(direct) != 1 or (direct == {carried.variable} and sets):
             return following
         if carried.variable in choices and updates and not self._is_tested(cycle, carried.variable):
             return following  # it counts only some iterations

@@ -30,16 +30,15 @@ def split_loops(cycles: list[Cycle], line: Lines, marks: Marks | None) -> list[C
         ]
     split: list[Cycle] = []
     for cycle in cycles:
-        if any(other.parent is cycle for other in split):
+        if cycle.parent is None or any(other.parent is cycle for other in split):
             continue
-        if marks and is_same_loop(cycle, marks):
-            split.append(cycle)
-        elif cycle.parent and exits[cycle]:
+        is_same = bool(marks and is_same_loop(cycle, marks))
+        if exits[cycle]:
             first = min(exits[cycle])[0]
-            stays = (first, False) not in exits[cycle]
             is_first = all(first <= number for number, _ in exits[cycle.parent])
-            if is_first and not stays and not _starts_anew(cycle, cycle.parent):
-                split.append(cycle)
+            is_same |= is_first and (first, False) in exits[cycle]
+        if is_same and not _starts_anew(cycle, cycle.parent):
+            split.append(cycle)
     return split
 
 
@@ -48,12 +47,14 @@ def _starts_anew(cycle: Cycle, outer: Cycle) -> bool:
     inside, around = _writes(cycle.blocks), _writes(outer.blocks)
     ends = [b for b in cycle.blocks if b.loop is cycle and not all(map(cycle.holds, b.successors))]
     tests = [found[-1] for block in ends if (found := _writes([block]).get(FLAGS))]
-    pending = inside.keys() & registers_in(tuple(tests))
+    # A flag is only ever set to numbers.
+    pending = {x for x in inside.keys() & registers_in(tuple(tests)) if registers_in((*inside[x],))}
     changing = around.keys() - (_counters(around) - inside.keys())
     fresh, block = set(), cycle.preheader
     while outer.holds(block) and block.dominator:
         for register, value in (pair for _, i in reversed(block.code) for pair in i.writes):
             is_fixed = "load" not in str(value) and changing.isdisjoint(registers_in((value,)))
+            is_fixed |= value[0] == "xor" and value[1] == value[2]
             fresh |= {register} & pending if is_fixed else set()
             pending.discard(register)
         block = block.dominator
@@ -86,6 +87,13 @@ def _is_step(register: int, value: Template) -> bool:
         and value[1] == ("reg", register)
         and value[2][0] in ("int", "reg")
     )
+
+
+def is_above(end: Block, others: Iterable[Block], line: Lines) -> bool:
+    """Whether its branch comes before theirs in the source, as a loop's head does."""
+    head = line(end, end.code[-1][0])
+    found = [line(block, block.code[-1][0]) for block in others if block.code]
+    return head is not None and all(other is None or head < other for other in found)
 
 
 def is_counted_end(block: Block, line: Lines) -> bool:

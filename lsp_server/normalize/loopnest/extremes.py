@@ -6,7 +6,7 @@ C and the model's facts rest on this. A verdict may only take it as an assumptio
 
 from lsp_server.normalize.flow.algebra import is_condition, widened
 from lsp_server.normalize.flow.values import Node, walk
-from lsp_server.normalize.lift.instruction import GREATER, LESS
+from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.merges import above, below, choices
@@ -34,6 +34,7 @@ def mark_extremes(body: list[Statement], context: Context) -> bool:
         if not any(c.next.op in ("select", "join") for c in loop.carried):
             continue
         merges = assignments(loop.body)
+        _skip_first(loop, merges, context)
         found = {c: operator for c in loop.carried if (operator := _operator(c, merges, context))}
         # To note where an extreme was found is no use of it.
         merges |= {c.next.args[0]: [loop.index] for c in found if c.next.op == "select"}
@@ -45,6 +46,19 @@ def mark_extremes(body: list[Statement], context: Context) -> bool:
             if carried.variable not in used:
                 carried.operator, marked = operator, True
     return marked
+
+
+def _skip_first(loop: Loop, merges: dict[Node, list[Node]], context: Context) -> None:
+    """`if (i == 0 || x > most)` only spares an extreme its first value."""
+    values, table = context.values, {}
+    for test in (x for x in walk(c.next for c in loop.carried) if x.op == "compare"):
+        is_first = values.subtract(*test.args) in (loop.index, values.scale(loop.index, -1))
+        if is_first and test.data[0] in (EQUAL, LESS | GREATER):
+            table[test] = values.zero if test.data[0] == EQUAL else values.one
+    for carried in loop.carried if table else ():
+        later = Carried(carried.variable, carried.initial, values.substitute(carried.next, table))
+        if family(later.next) in ("min", "max") or _operator(later, merges, context):
+            carried.next = later.next
 
 
 def _goes_with(carried: Carried, tests: set[Node]) -> bool:

@@ -108,7 +108,9 @@ def _roll_sums(
         return False
     values, loops = context.values, loops_in(level, into_loops=False)
     taken = {line for loop in loops for line in lines_around(loop, context)}
-    taken |= {at[1] for loop in loops if loop.factor > 1 for at in _sum_lines(loop, context)}
+    sums = [c.next for loop in loops if loop.factor > 1 for c in loop.carried]
+    arrays = {context.base(node.args[0]) for node in walk(sums) if node.op == "load"}
+    reads = [s for s in reads if context.base(s.address) not in arrays]
     tails = {s.address for s in reads if (at := context.line(s.site)) and at[1] not in taken}
     roots = [value for statement in own for value in operands(statement)]
     roots += [carried.next for carried in around.carried] if around else []
@@ -142,8 +144,3 @@ def _roll_sums(
         drop(level, [s for s in own if isinstance(s, Read) and context.line(s.site) in lines])
         rewrite(body, partial(values.substitute, table=finals))
     return bool(finals)
-
-
-def _sum_lines(loop: Loop, context: Context) -> list[tuple[str, int]]:
-    """A vector loop may have the line of any statement, and then no range of its own."""
-    return [line for c in loop.carried if (line := context.line(Site(c.next.address)))]
