@@ -338,12 +338,20 @@ class Induction:
             value for value, source in zip(choices, sources, strict=True) if not source.shortcut
         }
         updates = any(carried.variable in choice.args for choice in choices)
-        sets = any(x.loops & cycle.bit for x in choices if x is not carried.variable)
-        if len(direct) != 1 or (direct == {carried.variable} and sets):
+        if len(direct) != 1:
+            return following
+        # A search notes a counter there. Anything else may only be passing through the register.
+        if direct == {carried.variable} and (updates or any(map(self._is_counter, choices))):
             return following
         if carried.variable in choices and updates and not self._is_tested(cycle, carried.variable):
             return following  # it counts only some iterations
         return direct.pop()
+
+    def _is_counter(self, value: Node) -> bool:
+        """Whether it is, but for a constant, a variable that every path steps."""
+        own = self.carried.get(self.values.polynomial(value.terms, 0))
+        steps = self._sums(self.resolve(own.next)) if own else ()
+        return bool(steps) and all(x.terms == value.terms and x.constant for x in steps)
 
     def _is_tested(self, cycle: Cycle, variable: Node) -> bool:
         tests = [self.resolve(self.trace.conditions[block]) for block in _branches_out(cycle)]
