@@ -74,6 +74,24 @@ CASES = {
         [(["unit"], ["max"], [])],
     ),
     "any of a matrix is a nest": (in_fortran("if (any(a /= a)) stop"), [([], [], [PLAIN])]),
+    "a retry at the top of a loop is a loop": (
+        in_fortran("do i = 1, n\n1 r = draw(s)\nif (r < 0) goto 1\nif (draw(r) > r) goto 1\n"
+                   "e(i) = r\nend do"),
+        [(["unit"], [], [([], [], [])])],
+    ),
+    "a loop that is started again is a nest": (
+        in_fortran("1 do i = 1, n\ne(i) = draw(s)\nif (e(i) < 0) goto 1\nend do"),
+        [([], [], [PLAIN])],
+    ),
+    "a loop in an endless one is a nest": (
+        in_c("for (;;) { int i;\nfor (i = 0; i < n; i++) {\ny[i] = draw();\n"
+             "if (y[i] < 0) break; }\nif (i == n) break; }", "double draw(void);"),
+        [([], [], [PLAIN])],
+    ),
+    "an extreme may start with the first element": (
+        in_c("for (int i = 0; i < n; i++)\nif (i == 0 || x[i] > s) s = x[i];\n*y = s;"),
+        [(["unit"], ["max"], [])],
+    ),
     "a gather may allocate its result": (in_fortran("g = x(k)"), [GATHER]),
 }  # fmt: skip
 
@@ -92,7 +110,7 @@ def compiled(folder, name, text, level):
 @pytest.mark.parametrize("level", LEVELS)
 def test_the_top_of_a_stack_is_no_counter(tmp_path, level):
     text = """subroutine f(root, leaves, found, child, list)
-      integer :: root, leaves, found, child(4, *), list(*), stack(100), top
+      integer :: root, leaves, found, child(900, 4), list(*), stack(100), top
       stack(1) = root
       top = 1
       do while (top > 0 .and. top <= 96)
@@ -104,10 +122,19 @@ def test_the_top_of_a_stack_is_no_counter(tmp_path, level):
             list(found) = node
           end if
         else
-          stack(top + 1:top + 4) = child(:, node)
+          if (distance(node) > 1) then
+            found = found + 1
+            list(found) = node
+            cycle
+          end if
+          stack(top + 1) = child(node, 4)
+          stack(top + 2) = child(node, 3)
+          stack(top + 3) = child(node, 2)
+          stack(top + 4) = child(node, 1)
           top = top + 4
         end if
       end do
+      if (top /= 0) call overflow()
     end"""
     (loop,) = compiled(tmp_path, "a.f90", text, level).loops
     assert not loop.counted
@@ -156,6 +183,15 @@ def test_loops_of_one_length_keep_their_own_statements(tmp_path, level):
     loops = [loop for loop in compiled(tmp_path, "a.f90", text, level).loops if not loop.library]
     written = [{x.position.line for x in loop.accesses if x.write} for loop in loops]
     assert sorted(sorted(lines) for lines in written if lines & {4, 6, 8}) == [[4], [6], [8]]
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_search_that_only_keeps_a_position_is_not_parallel(tmp_path, level):
+    body = (
+        "int at = -1;\nfor (int i = 0; i < n; i++)\nif (at < 0 || x[i] > x[at]) at = i;\n*k = at;"
+    )
+    found = verdicts(compiled(tmp_path, *in_c(body), level))
+    assert [verdict.kind for verdict in found.values()] == ["serial"]
 
 
 @pytest.mark.parametrize("level", LEVELS)

@@ -43,7 +43,7 @@ def split_loops(cycles: list[Cycle], line: Lines, marks: Marks | None) -> list[C
 
 
 def _starts_anew(cycle: Cycle, outer: Cycle) -> bool:
-    """Whether the outer loop sets back what its exits test, and leaves it no counter to go on with."""
+    """Whether the outer loop sets back what its exits test, so that no counter goes on in it."""
     inside, around = _writes(cycle.blocks), _writes(outer.blocks)
     ends = [b for b in cycle.blocks if b.loop is cycle and not all(map(cycle.holds, b.successors))]
     tests = [found[-1] for block in ends if (found := _writes([block]).get(FLAGS))]

@@ -46,7 +46,7 @@ def assume_steady(body: list[Statement], context: Context) -> bool:
 
 
 def assume_indexed(body: list[Statement], context: Context) -> bool:
-    """Writes the variables that only the index decides in terms of it. Returns if there were any."""
+    """Replaces the variables that only the index decides. Returns whether there were any."""
     table = {k: v for loop in loops_in(body) for k, v in _by_index(loop, context).items()}
     replace_variables(body, table, context)
     return bool(table)
