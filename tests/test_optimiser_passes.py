@@ -205,3 +205,14 @@ def test_two_words_that_may_have_changed_places_are_not_equal(tmp_path, level):
         return m; }"""
     (loop,) = compiled(tmp_path, "a.c", text, level).loops
     assert any(access.write for access in loop.accesses)
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_source_may_have_its_own_path_for_one_callee(tmp_path, level):
+    text = """namespace rules { void square(int, double *); }
+    void f(int n, double *x, void (*rule)(int, double *)) {
+        if (rule == rules::square)
+            for (int i = 0; i < n; i++) x[i] *= x[i];
+        else
+            rule(n, x); }"""
+    assert len(compiled(tmp_path, "a.cpp", text, level).loops) == 1

@@ -7,7 +7,7 @@ side of the test is the source's.
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Block, Graph
 from lsp_server.normalize.flow.induction import Induction
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.values import Node, atoms
 from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
 
 _MAX_BLOCKS = 3
@@ -21,9 +21,9 @@ def remove_guesses(graph: Graph, induction: Induction) -> bool:
         if test.op != "compare" or test.data not in ((EQUAL, 0), (LESS | GREATER, 0)):
             continue
         general = block.successors[test.data[0] == EQUAL]
-        if any(_is_method(side, induction.values) for side in test.args) and _calls_pointer(
-            general
-        ):
+        sides = test.args, test.args[::-1]
+        is_guess = any(_is_method(x, induction.values) and _may_be_entry(y) for x, y in sides)
+        if is_guess and _calls_pointer(general):
             block.ending, block.successors, found = "next", [general], True
     return found
 
@@ -31,6 +31,13 @@ def remove_guesses(graph: Graph, induction: Induction) -> bool:
 def _is_method(value: Node, values: Algebra) -> bool:
     is_fixed = value.terms in ((), values.origin.terms)
     return is_fixed and (values.image.callee(value.constant) or "").startswith("_ZN")
+
+
+def _may_be_entry(value: Node) -> bool:
+    """A pointer that the source tests itself is an argument, a global or a field."""
+    if value.op == "load":
+        return any(part.op not in ("argument", "origin") for part in atoms(value.args[0]))
+    return value.op != "argument"
 
 
 def _calls_pointer(block: Block) -> bool:
