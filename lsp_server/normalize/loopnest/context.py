@@ -13,7 +13,7 @@ from lsp_server.normalize.flow.values import Node, atoms
 from lsp_server.normalize.lift.architectures import Convention
 from lsp_server.normalize.lift.elements import element_sizes
 from lsp_server.normalize.loopnest.places import Places
-from lsp_server.normalize.loopnest.statements import Site
+from lsp_server.normalize.loopnest.statements import Site, sites_in
 
 _POINTER_RANK = {
     "stack": 0, "origin": 0, "argument": 2, "load": 2, "result": 2, "changed": 2, "phi": 3,
@@ -142,7 +142,7 @@ class Context:
     @cached_property
     def repeated(self) -> set[Site]:
         """The instructions that the graph has several times, as it has those of a short loop."""
-        sites = Counter(Site(at, block.anchor) for block in self.blocks for at, _ in block.code)
+        sites = Counter(sites_in(self.blocks))
         return {site for site, count in sites.items() if count > 1}
 
     def declared_strides(self, address: Node) -> tuple[int, ...]:

@@ -268,12 +268,12 @@ class _Merger:
     def _reduce_apart(self, loop: Loop, other: Loop) -> bool:
         """Two reductions of one statement differ in array or operator, or one needs the other."""
         pair = loop, other
+        if bool(loop.early_exit) != bool(other.early_exit) and all(map(_works, pair)):
+            return True  # `maxval` first looks for a number
         traits: list[list[set[Hashable]]] = [
             [{*self._summed(x)} for x in pair],
             [{*_reduction_kinds(x)} for x in pair],
         ]
-        if bool(loop.early_exit) != bool(other.early_exit) and all(map(_works, pair)):
-            return True  # `maxval` first looks for a number
         return any(a and b and a.isdisjoint(b) for a, b in traits) or any(
             _uses_result(first, second, self.merges) for first, second in (pair, pair[::-1])
         )

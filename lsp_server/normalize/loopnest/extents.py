@@ -22,6 +22,7 @@ from lsp_server.normalize.loopnest.statements import (
     accumulates,
     drop,
     each,
+    exchange,
     loops_in,
     replace,
     rewrite,
@@ -162,8 +163,9 @@ def _without_repeat(loop: Statement, context: Context) -> list[Statement] | None
     inner = next((x for x in children if context.origin(x.site) == origin), None)
     if inner is None or loop.counted or (inner.counted and not inner.early_exit):
         return None
-    starts_anew = inner.counted and not any(x.loops & loop.bit for _, x, _ in inner.counters)
-    if (starts_anew and inner.counters) or are_apart(loop, inner, context):
+    starts = [start for _, start, _ in inner.counters] if inner.counted else []
+    starts_anew = starts and not any(start.loops & loop.bit for start in starts)
+    if starts_anew or are_apart(loop, inner, context):
         return None
     if inner.counted and inner.trips and not loop.counted and _carries_on(loop, inner):
         known = {context.origin(s.site) for s in each([inner])}
@@ -178,7 +180,7 @@ def _without_repeat(loop: Statement, context: Context) -> list[Statement] | None
 
 def _dissolve(inner: Loop, loop: Loop, context: Context) -> None:
     own: list[Statement] = [s for s in inner.body if not isinstance(s, Break)]
-    replace(loop.body, lambda s: own if s is inner else None, into_loops=False)
+    exchange(loop.body, inner, own)
     loop.carried += inner.carried
     stand_in = context.values.node("phi", (), (loop.index, inner.index), loop.bit)
     rewrite([loop], partial(context.values.substitute, table={inner.index: stand_in}))

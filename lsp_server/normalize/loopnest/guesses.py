@@ -23,6 +23,7 @@ from lsp_server.normalize.loopnest.statements import (
     Store,
     assignments,
     each,
+    exchange,
     loops_in,
     operands,
     replace,
@@ -157,7 +158,7 @@ def restore_recursion(body: list[Statement], context: Context) -> bool:
     if not calls or before or not any(c.initial.op == "argument" for c in loop.carried):
         return False
     replace(loop.body, lambda s: [] if isinstance(s, Break) else None, into_loops=False)
-    replace(body, lambda s: [*loop.body, copy(calls[-1])] if s is loop else None, into_loops=False)
+    exchange(body, loop, [*loop.body, copy(calls[-1])])
     table = {c.variable: c.initial for c in loop.carried} | {loop.index: context.values.zero}
     rewrite(body, lambda value: context.values.substitute(value, table))
     return True

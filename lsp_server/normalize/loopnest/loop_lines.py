@@ -15,6 +15,7 @@ from lsp_server.normalize.loopnest.statements import (
     Store,
     each,
     loops_in,
+    sites_in,
 )
 
 _EPILOGUE_BYTES = 160
@@ -30,14 +31,16 @@ def correct_sites(body: list[Statement], context: Context) -> None:
             exits = [s.site for s in each(loop.body, into_loops=False) if isinstance(s, Break)]
             others = [site for site in exits if context.origin(site) not in inner]
             loop.site = others[-1] if others else loop.site
-        head = inner and _is_in_its_body(loop, context) and _head(loop, context)
-        if head and not _is_taken(head, loop, body, context):
+        content = _content_lines(loop, context) if inner else []
+        head = _is_in_its_body(loop, content, context) and _head(loop, content, context)
+        if head and not _is_taken(head, loop, set(content), body, context):
             loop.site = head
 
 
-def _is_taken(head: Site, loop: Loop, body: list[Statement], context: Context) -> bool:
+def _is_taken(
+    head: Site, loop: Loop, own: set[int], body: list[Statement], context: Context
+) -> bool:
     """Whether that line is another loop's, and not that of a copy of this one."""
-    own = set(_content_lines(loop, context))
     for other in (x for x in loops_in(body) if context.line(x.site) == context.line(head)):
         lines = _content_lines(other, context)
         if (lines and own.isdisjoint(lines)) or loop in each(other.body):
@@ -45,9 +48,9 @@ def _is_taken(head: Site, loop: Loop, body: list[Statement], context: Context) -
     return False
 
 
-def _is_in_its_body(loop: Loop, context: Context) -> bool:
+def _is_in_its_body(loop: Loop, content: list[int], context: Context) -> bool:
     """The loops of one statement share its line, and a `goto` loop ends below all its work."""
-    here, content = context.line(loop.site), _content_lines(loop, context)
+    here = context.line(loop.site)
     if here is None or not content[1:]:
         return False
     is_amid = loop.counted and content[1] < here[1] < content[-1]
@@ -65,16 +68,15 @@ def _content_lines(loop: Loop, context: Context) -> list[int]:
     return sorted(line[1] for line in lines if here and line and line[0] == here[0])
 
 
-def _head(loop: Loop, context: Context) -> Site | None:
+def _head(loop: Loop, content: list[int], context: Context) -> Site | None:
     """Its counter is set before it, and often stepped in it, on a line above all its work."""
-    cycle, here, content = loop.index.data, context.line(loop.site), _content_lines(loop, context)
-    if not (isinstance(cycle, Cycle) and here and content):
+    cycle, here = loop.index.data, context.line(loop.site)
+    if not (isinstance(cycle, Cycle) and here):
         return None
     file, first = here[0], min(content[0], here[1])
 
     def above(blocks: list[Block]) -> dict[int, Site]:
-        sites = [Site(address, block.anchor) for block in blocks for address, _ in block.code]
-        found = [(line, site) for site in sites if (line := context.line(site))]
+        found = [(line, site) for site in sites_in(blocks) if (line := context.line(site))]
         return {
             n: site for (f, n), site in found if f == file and 0 < first - n <= _MAX_LINES_ABOVE
         }

@@ -33,6 +33,7 @@ from lsp_server.normalize.loopnest.statements import (
     loops_in,
     operands,
     rewrite,
+    sites_in,
 )
 
 
@@ -143,7 +144,7 @@ def _find_owner(loop: Loop, context: Context) -> None:
 def _instructions(loop: Loop) -> list[Site]:
     cycle = loop.index.data
     blocks = sorted(cycle.blocks, key=lambda b: b.order) if isinstance(cycle, Cycle) else []
-    return [Site(address, block.anchor) for block in blocks for address, _ in block.code]
+    return sites_in(blocks)
 
 
 def _updates(loop: Loop) -> list[Site]:

@@ -54,14 +54,14 @@ def _chains(level: list[Statement], context: Context) -> list[list[If]]:
             chains.setdefault(context.origin(test.site), []).append(test)
     found = [chain for origin, chain in chains.items() if origin and _links(chain, context)]
     loops = loops_in(level, into_loops=False) if found else []
-    taken = {line for loop in loops for line in lines_around(loop, context)}
+    taken = lines_around(loops, context)
     return [c for c in found if (at := context.position(c[0].site)) and at.line not in taken]
 
 
-def lines_around(loop: Loop, context: Context) -> range:
+def lines_around(loops: list[Loop], context: Context) -> set[int]:
     """A vector loop has the line of its body, and its epilogue's tests that of its head."""
-    lines = lines_of(loop, context)
-    return range(lines.start - 1, max(lines.stop, lines.start)) if lines.start else lines
+    spans = [lines_of(loop, context) for loop in loops]
+    return {line for x in spans if x.start for line in range(x.start - 1, max(x.stop, x.start))}
 
 
 def _links(chain: list[If], context: Context) -> list[tuple[If, If]]:

@@ -52,7 +52,7 @@ def _tails(level: list[Statement], context: Context) -> dict[Node, list[Store]]:
     lanes = Counter(store.site for store in stores)
     packed = {context.origin(site) for site, count in lanes.items() if count > 1} - {None}
     loops = loops_in(level, into_loops=False) if packed else []
-    taken = {line for loop in loops for line in lines_around(loop, context)}
+    taken = lines_around(loops, context)
     # A vector loop's own tail may have a line that the loop has lost.
     looped = [s for x in loops if x.factor > 1 or x.merged for s in each(x.body)]
     arrays = {context.base(s.address) for s in looped if isinstance(s, Store)}
@@ -107,7 +107,7 @@ def _roll_sums(
     if not reads:
         return False
     values, loops = context.values, loops_in(level, into_loops=False)
-    taken = {line for loop in loops for line in lines_around(loop, context)}
+    taken = lines_around(loops, context)
     sums = [c.next for loop in loops if loop.factor > 1 for c in loop.carried]
     arrays = {context.base(node.args[0]) for node in walk(sums) if node.op == "load"}
     reads = [s for s in reads if context.base(s.address) not in arrays]

@@ -1,13 +1,13 @@
 """The statement tree. Passes change it in place; it never leaves this package."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import Algebra
-from lsp_server.normalize.flow.blocks import Cycle
+from lsp_server.normalize.flow.blocks import Block, Cycle
 from lsp_server.normalize.flow.liveness import Use
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Known
@@ -206,6 +206,10 @@ def accumulates(
             parts = node.args if node.op == "after" else sources(node) or ()
             pending += [(part, computed) for part in parts]
     return False
+
+
+def sites_in(blocks: Iterable[Block]) -> list[Site]:
+    return [Site(address, block.anchor) for block in blocks for address, _ in block.code]
 
 
 def is_block_move(statement: Statement) -> bool:

@@ -64,7 +64,7 @@ class Parts:
         for part in parts:
             part.length = self._length(part)
         loops = loops_in(self.level, into_loops=False) if parts else []
-        taken = {line for loop in loops for line in lines_around(loop, self.context)}
+        taken = lines_around(loops, self.context)
         lines = {part: line[1] for part in parts if (line := self.context.line(part.site))}
         parts = [part for part, line in lines.items() if line not in taken]
         return [part for part in parts if self._is_long(part) and self._was_loop(part)]

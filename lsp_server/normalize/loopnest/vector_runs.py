@@ -17,8 +17,8 @@ from lsp_server.normalize.loopnest.statements import (
     Store,
     drop,
     each,
+    exchange,
     loops_in,
-    replace,
     rewrite,
 )
 from lsp_server.normalize.loopnest.sweeps import Sweep, sweeps_in
@@ -81,7 +81,7 @@ class _Roller:
         own = {access for part in group for access in part.sweep.accesses}
         level = each(self.parts.level, into_loops=False)
         last = ([s for s in level if s in own] or level)[-1]
-        replace(self.parts.level, lambda s: [s, loop] if s is last else None, into_loops=False)
+        exchange(self.parts.level, last, [last, loop])
 
     def _for_any_element(self, part: Part, length: int, loop: Loop) -> Node:
         first, last = part.lanes[0], part.lanes[-1]
