@@ -59,9 +59,9 @@ def test_in_fortran(tmp_path, level):
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_a_vector_loop_has_the_length_of_the_source(tmp_path, level):
-    bodies = ["k[i] += 3;", "c += k[i];", "y[i] = a * k[i];"]
+    bodies = ["k[i] += 3;", "c += k[i];", "y[i] = a * k[i];", "k[i] *= k[i];", "k[i] = a;"]
     found = _in_c(tmp_path, level, [(body, 1024) for body in bodies])
-    assert [result.compiled.loops[0].fixed_trips for result in found.values()] == [1024] * 3
+    assert [result.compiled.loops[0].fixed_trips for result in found.values()] == [1024] * 5
 
 
 @pytest.mark.parametrize("level", LEVELS)

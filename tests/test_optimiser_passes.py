@@ -92,6 +92,11 @@ CASES = {
         in_c("for (int i = 0; i < n; i++)\nif (i == 0 || x[i] > s) s = x[i];\n*y = s;"),
         [(["unit"], ["max"], [])],
     ),
+    "a step that is 1 or -1 is a unit stride": (
+        in_fortran("if (l > 0) then\nj1 = 1; j2 = n; j3 = 1\nelse\nj1 = n; j2 = 1; j3 = -1\n"
+                   "end if\ncall h(s)\ndo j = j1, j2, j3\ns = s / (1 + e(j))\nend do"),
+        [PLAIN],
+    ),
     "a gather may allocate its result": (in_fortran("g = x(k)"), [GATHER]),
 }  # fmt: skip
 
