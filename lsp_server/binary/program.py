@@ -116,6 +116,11 @@ class Function:
     inlined_into: str | None = None
     """For a function with no symbol of its own: the symbol that holds its code."""
 
+    @property
+    def is_folded(self) -> bool:
+        """gcc found it identical to another, and gave it that one's code with no lines."""
+        return self.source is not None and not self.producer
+
     def is_copied_as(self, inline: Inline) -> bool:
         """Whether that is a recursive call."""
         if self.source is None or inline.declared is None or inline.name != self.name:

@@ -20,6 +20,8 @@ _DATA: dict[Architecture, dict[int, tuple[int, bool, bool]]] = {
         9: (4, True, True),
         10: (4, False, False),
         11: (4, False, False),
+        22: (4, True, True),  # these two give a thread's variable the offset of its first copy
+        23: (4, False, False),
         24: (8, True, False),
         41: (4, True, True),
         42: (4, True, True),

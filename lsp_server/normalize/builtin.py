@@ -22,7 +22,7 @@ from lsp_server.normalize.flow.continuations import rejoin_copies
 from lsp_server.normalize.flow.execute import execute
 from lsp_server.normalize.flow.frames import place_variables
 from lsp_server.normalize.flow.induction import Induction
-from lsp_server.normalize.flow.inlining import Inliner
+from lsp_server.normalize.flow.inlining import Inliner, Targets
 from lsp_server.normalize.flow.liveness import cell_uses
 from lsp_server.normalize.flow.nesting import Line
 from lsp_server.normalize.flow.routines import Routines
@@ -130,16 +130,23 @@ class Builtin:
         function: Function,
         changed: Graph | None = None,
         statics: dict[int, bytes] | None = None,
+        targets: Targets | None = None,
     ) -> _Reading:
-        routine = self.routines.at(function.entry)
+        routine, declared = self.routines.at(function.entry), function
         assert routine is not None
         function = place_variables(function, routine, self.program.image, self.routines.convention)
         optimised = self._is_optimised(function, routine)
         if changed:
             ends = changed.blocks[0], changed.exit
         else:
-            inliner = Inliner(self.routines, self._flatten, self._inlines, optimised=optimised)
-            ends = inliner.expand(routine)
+            inliner = Inliner(
+                self.routines,
+                self._flatten,
+                self._inlines,
+                optimised=optimised,
+                folded=function.is_folded,
+            )
+            ends = inliner.expand(routine, targets or {})
             borrowed = [inline for inlines in inliner.borrowed.values() for inline in inlines]
             function = replace(function, inlines=(*function.inlines, *borrowed))
         places = Places(function, self.program.lines)
@@ -148,6 +155,8 @@ class Builtin:
         values.statics = statics or {}
         with_uses = not (optimised or changed or statics) and bool(function.variables)
         body, induction, steady = self._structure(function, graph, values, with_uses=with_uses)
+        if graph.cycles and not (changed or targets) and (found := _targets(body, induction)):
+            return self._read(declared, None, statics, found)
         is_cpp = function.language == "c++"
         if optimised and (
             (is_cpp and remove_guesses(graph, induction)) or rejoin_copies(graph, induction)
@@ -305,10 +314,31 @@ class Builtin:
 def _short_loops(reading: _Reading, results: list[Normalised], chosen: set[object]) -> set[int]:
     """Adds their positions to `chosen`. The optimiser's copies go with the one that was kept."""
     short = short_loops((loop for result in results for loop in result.compiled.loops), chosen)
-    loops = (loop for result in results for loop in result.compiled.all_loops())
+    loops = [loop for result in results for loop in result.compiled.all_loops()]
+    # What is left of a long `matmul` without its short loops would not be known as one.
+    shown = {loop.id for result in results for loop in result.facts.all_loops()}
+    for nest in (list(loop.nest()) for loop in loops if loop.id not in shown and loop.children):
+        if any(x.work.flops for x in nest) and not all(x.id in short for x in nest):
+            short -= {x.id for x in nest}
     chosen.update(loop.position for loop in loops if loop.id in short and loop.position)
     places = {reading.origins.get(number) for number in short} - {None}
     return short | {number for number, origin in reading.origins.items() if origin in places}
+
+
+def _targets(body: list[Statement], induction: Induction) -> Targets:
+    """A helper that is given a function calls just that one, once it is inlined."""
+    values = induction.values
+    calls = [s for s in each(body) if isinstance(s, Call) and s.site.anchor is not None]
+    places: dict[tuple[int, int | None], set[Node]] = {}
+    for call in calls:
+        if call.pointer:
+            places.setdefault(call.site[:2], set()).add(induction.resolve(call.pointer))
+    return {
+        site: pointer.constant
+        for site, (pointer, *others) in places.items()
+        if not others and pointer.terms in ((), values.origin.terms)
+        if values.image.callee(pointer.constant)
+    }
 
 
 def _declarations(host: Function, results: list[Normalised]) -> set[Position | None]:

@@ -12,6 +12,8 @@ Effect = Literal[
     "runtime", "threads", "stop", "check", "writes", "state", "unknown",
 ]  # fmt: skip
 
+MAX_INLINE_BYTES = 1024  # the optimiser writes a smaller block out as plain stores
+
 
 @dataclass(frozen=True)
 class Known:
@@ -152,6 +154,10 @@ _ALGORITHM = re.compile(
     r"|fill(?:_n)?(?:_a1?)?|copy(?:_n|_move\w*)?(?:::\w+)?|m(?:ax|in)_element|partial_sum|count_if"
     r"|swap_ranges|reverse|generate|invoke\w*)$"
 )
+_CONTAINER_MEMBER = re.compile(r"\b(?:vector|valarray|basic_string|map|set|list|deque)::[^:]+$")
+_ALWAYS_CALLED = re.compile(
+    r"::resize$|basic_string::[^:]+$|shared_ptr::(?:~?(?:__)?shared_ptr|operator=)$"
+)
 _ACCESSOR = re.compile(
     r"\b(?:__normal_iterator|reverse_iterator|_(?:Rb_tree|List)(?:_const)?_iterator"
     r"|complex|array|span|unique_ptr)::[^:]+$"
@@ -187,6 +193,15 @@ def string_member(symbol: str) -> str | None:
 def is_accessor(qualified_name: str) -> bool:
     """A function of the C++ standard library that has no loop."""
     return _ACCESSOR.search(qualified_name) is not None
+
+
+def is_container_member(qualified_name: str) -> bool:
+    return _CONTAINER_MEMBER.search(qualified_name) is not None
+
+
+def is_always_called(qualified_name: str) -> bool:
+    """A member of the C++ standard library that is a call, however little of it is left."""
+    return _ALWAYS_CALLED.search(qualified_name) is not None and not is_plain(qualified_name)
 
 
 def is_plain(qualified_name: str) -> bool:

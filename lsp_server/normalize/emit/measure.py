@@ -294,12 +294,13 @@ class _Measurer:
         """An address is indirect if only the loop's index and memory decide it."""
         seen, through_memory = set(parts), False
         for node in parts:
-            if node.op in ("phi", "after", "result", "changed"):
+            is_hidden = node.op == "join" and node not in self._assigned  # a callee set it
+            if is_hidden or node.op in ("phi", "after", "result", "changed"):
                 return "irregular"
             through_memory |= node.op == "load"
             inputs = self._assigned.get(node) or node.args[node.op == "select" :]
-            if node.op == "select" and not any(arm.loops & loop.bit for arm in inputs):
-                inputs = node.args[:1]
+            if node.op in ("select", "join") and not any(arm.loops & loop.bit for arm in inputs):
+                inputs, through_memory = node.args[:1], through_memory or node.op == "join"
             fresh = [x for x in dict.fromkeys(inputs) if x.loops & loop.bit and x not in seen]
             seen.update(fresh)
             parts += fresh
@@ -396,7 +397,8 @@ def _leaves_no_gap(step: int, own_size: int, covered: _Coverage) -> bool:
     if step <= (8 if in_pieces else max(own_size, 4)):
         return True
     touched = {(offset + byte) % step for offset, size in covered for byte in range(size)}
-    return len(touched) + (_MAX_PADDING if step > 16 else 0) >= step
+    is_padded = step > 16 or {size for _, size in covered} == {4, 8}
+    return len(touched) + _MAX_PADDING * is_padded >= step
 
 
 def _is_returned(address: Node, loop: Loop, merges: dict[Node, list[Node]]) -> bool:
@@ -404,7 +406,9 @@ def _is_returned(address: Node, loop: Loop, merges: dict[Node, list[Node]]) -> b
     parts = atoms(address)
     if len(parts) != 1 or not address.loops & loop.bit:
         return False
-    return any(arm.op == "result" and arm.loops & loop.bit for arm in choices(parts[0], merges))
+    # A merge with no value on record was made in a callee's code.
+    arms = choices(parts[0], merges)
+    return any(arm.op in ("result", "join") and arm.loops & loop.bit for arm in arms)
 
 
 def _is_character_table(base: Base) -> bool:

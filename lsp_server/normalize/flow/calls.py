@@ -4,7 +4,7 @@ from math import inf
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
 from lsp_server.normalize.flow.blocks import Block
-from lsp_server.normalize.flow.evaluate import Evaluator
+from lsp_server.normalize.flow.evaluate import Evaluator, Key
 from lsp_server.normalize.flow.liveness import Cell
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Known, known_callee, string_member
@@ -14,11 +14,13 @@ from lsp_server.normalize.loopnest.statements import Call, Read, Site
 
 _LEAVES_ARGUMENTS = ("reads", "memory")
 _SETS_ONLY_FIRST = ("write", "append")
+_RETURNS_FIRST = ("strcpy", "strncpy", "strcat", "strncat")
 _READS_ANY = ("io", "mpi", "blas", "writes", "container", "stop", "memory")
 _ACCUMULATING = ("fadd", "fsub", "fmax", "fmin")
 _MAX_STACK_ARGUMENTS = 32
 _MAX_EXPONENT = 16
 _MAX_COMPARED = 256
+_MAX_LITERAL = 3
 _MAX_AGGREGATE_CELLS = 64
 _STRING_SIZE = 8  # where libstdc++'s string has its length, after the address of its characters
 _IOSTAT = 40  # where gfortran's I/O parameter block has the address of that variable
@@ -33,8 +35,10 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
         return
     written = {register for _, instruction in block.code for register in instruction.sets}
     pointer = block.code[-1][1].target if block.code and not block.callee else None
+    chosen = None
     if pointer and pointer[0] == "reg":  # it holds the callee's address
         written.discard(pointer[1])
+        chosen = machine.scalar(pointer)
     elif pointer and block.loop:
         machine.value(pointer)  # other builds read it with an instruction of its own
     integers = _arguments(machine, convention.arguments, written, known.integers if known else None)
@@ -57,8 +61,10 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
                 machine.store(where, values.node("math", arguments, name), 8)
         return
     compared = _short_length(machine, convention, known.length if known else None)
+    compared = compared or _short_literal(machine, symbol, convention)
     # The first argument may be in place already: as a result, or as the caller's own.
     first = convention.arguments[0]
+    destination = machine.scalar(("reg", first))
     unset = {first} - written if values.optimised or first == registers[0] else set()
     if values.optimised and block.loop and _pushes(block, convention):
         written |= set(convention.arguments[1:])  # they are full, whether set here or earlier
@@ -68,7 +74,7 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     machine.touches += [((value.terms, value.constant), "pass") for value in local]
     copies = known is not None and known.effect == "copy"
     machine.escape([] if copies else passed)
-    spilled = _spilled(machine) if values.optimised else set()
+    spilled = _spilled(machine, block, convention) if values.optimised else set()
     shown = [value if copies else _referent(machine, value) for value in integers]
     shown += [value for value in floats if value not in spilled or value.op not in _ACCUMULATING]
     unshown = []
@@ -97,11 +103,11 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
             state[register] = result
     if target is None and convention.arguments[0] != registers[0]:
         state[convention.arguments[0]] = values.zero
-    if copies:
-        state[registers[0]] = integers[0]
+    if copies or symbol in _RETURNS_FIRST:
+        state[registers[0]] = destination
     machine.recent.clear()
     site = Site(machine.address, machine.anchor)
-    call = Call(site, symbol, known, shown, results, block.callee, unshown)
+    call = Call(site, symbol, known, shown, results, block.callee, unshown, chosen)
     machine.statements.append(call)
     machine.statements += [Read(site, x, compared) for x in integers if compared and x.loops]
 
@@ -145,6 +151,18 @@ def _short_length(machine: Evaluator, convention: Convention, argument: int | No
     return size.constant if not size.terms and 0 < size.constant <= _MAX_COMPARED else 0
 
 
+def _short_literal(machine: Evaluator, symbol: str | None, convention: Convention) -> int:
+    """The same for a comparison with a text in the source."""
+    if symbol not in ("strcmp", "strncmp"):
+        return 0
+    values = machine.values
+    *texts, most = _arguments(machine, convention.arguments, set(), 3)
+    fixed = [x.constant for x in texts if x.terms in ((), values.origin.terms)]
+    sizes = [values.image.constant(at, _MAX_LITERAL).find(0) + 1 for at in fixed]
+    sizes += [most.constant] if symbol == "strncmp" and fixed and not most.terms else []
+    return min((size for size in sizes if 0 < size <= _MAX_LITERAL), default=0)
+
+
 def _math(machine: Evaluator, known: Known, arguments: tuple[Node, ...]) -> Node:
     """At -O0 these are calls, and at -O2 instructions."""
     if known.token in ("sqrt", "fabs", "round") and len(arguments) == 1:
@@ -185,10 +203,12 @@ def _read_again(block: Block) -> set[int]:
     return read
 
 
-def _spilled(machine: Evaluator) -> set[Node]:
-    """The numbers that were just saved in the frame, from a register that the call may spoil."""
+def _spilled(machine: Evaluator, block: Block, convention: Convention) -> set[Node]:
+    """The numbers that were just saved from a register that the call may spoil."""
     cells = [cell for cell, how in machine.touches if how == "write" and cell[0] in machine.frames]
-    return {x for cell in cells if (x := machine.state.get(cell)) and x.op in FLOAT_OPERATIONS}
+    written = {register for _, instruction in block.code for register in instruction.sets}
+    homes: list[Key] = [*cells, *(written - {*convention.float_arguments})]
+    return {x for home in homes if (x := machine.state.get(home)) and x.op in FLOAT_OPERATIONS}
 
 
 def _stack_arguments(

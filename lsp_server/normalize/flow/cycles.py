@@ -78,8 +78,9 @@ def _separate_retries(
     whole, _ = _members(header, sources, spans)
     inner, side_entries = _members(header, retries, spans)
     calls = any(block.ending == "call" for block in inner)
+    stays = all(whole.issuperset(block.successors) for block in inner)
     leave = all(not whole.issuperset(x.successors) and is_above(x, retries, line) for x in ends)
-    if side_entries or not (calls and leave and inner.isdisjoint(ends)):
+    if side_entries or not ((calls or stays) and leave and inner.isdisjoint(ends)):
         return False
     if any(
         is_counted_end(block, line) and not whole.issuperset(block.successors) for block in inner

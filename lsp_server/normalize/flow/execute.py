@@ -14,7 +14,7 @@ from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
 from lsp_server.normalize.flow.calls import execute_call
 from lsp_server.normalize.flow.evaluate import Evaluator, Key, State
 from lsp_server.normalize.flow.gates import Gate, gate_of
-from lsp_server.normalize.flow.liveness import Touch
+from lsp_server.normalize.flow.liveness import Cell, Touch
 from lsp_server.normalize.flow.registers import live_registers
 from lsp_server.normalize.flow.routines import TooLargeError
 from lsp_server.normalize.flow.values import Node, walk
@@ -220,14 +220,14 @@ class _Executor:
                 differing.update({key: None for key in merged if key not in other})
         if block not in self.gates:
             self.gates[block] = gate_of(block)
-        live, frames = self.live[block], self.machine.frames
+        live = self.live[block]
         for key in differing:
             if type(key) is int and key not in live:
                 merged.pop(key, None)
                 continue
             found = [state.get(key) for state in states]
             # Only optimised code leaves an argument in its register.
-            is_local = key[0] in frames if type(key) is tuple else not self.values.optimised
+            is_local = self._is_local(key) if type(key) is tuple else not self.values.optimised
             if is_local:  # what one path never set is not read after that path
                 fallback = next(value for value in found if value)
             else:
@@ -238,6 +238,11 @@ class _Executor:
                 second = self._join(block, ~key, list(map(_high, choices)))
                 merged[key] = self._pair(merged[key], second)
         return merged
+
+    def _is_local(self, cell: Cell) -> bool:
+        """An argument on the stack has a value before any path sets it."""
+        is_argument = cell[0] == self.values.stack.terms and cell[1] >= 0
+        return cell[0] in self.machine.frames and not is_argument
 
     def _join(self, block: Block, key: Key, choices: list[Node]) -> Node:
         if len(set(choices)) == 1:

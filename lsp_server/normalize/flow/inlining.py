@@ -5,6 +5,7 @@ small callees without loops, and the standard library's accessors and simple alg
 callee with a loop stays a call, as a kernel in its own right, unless the loop is short and fixed.
 """
 
+import re
 from collections.abc import Callable, Mapping
 
 from lsp_server.binary.image import Symbol
@@ -12,7 +13,13 @@ from lsp_server.binary.names import is_outlined, is_standard_library, parent_sym
 from lsp_server.binary.program import Inline
 from lsp_server.normalize.flow.blocks import Block, RawBlock, Routine
 from lsp_server.normalize.flow.routines import Routines, TooLargeError
-from lsp_server.normalize.library import is_algorithm, is_plain, known_callee
+from lsp_server.normalize.library import (
+    MAX_INLINE_BYTES,
+    is_algorithm,
+    is_always_called,
+    is_plain,
+    known_callee,
+)
 from lsp_server.normalize.lift.instruction import Instruction, Template
 
 MAX_INSTRUCTIONS = 60_000
@@ -20,9 +27,15 @@ _MAX_HELPER = 450
 _MAX_OPTIMISED_HELPER = 200  # about the same source
 _MAX_ACCESSOR = 400
 _MAX_DEPTH = 12
-_OWN_SHARE = 0.95
+_MAX_THUNK = 2
+_OWN_SHARE = 0.8
 _MAX_HELPER_GROWTH = 12_000
+_HOST_BYTES = 16 << 10
 _PIECE_BYTES = 256 << 10
+_VARIANT = re.compile(r"([CD])[12](?=[EI])")
+
+Targets = Mapping[tuple[int, int | None], int]
+"""Where calls through pointers go, by their addresses and those of the calls around them."""
 
 
 class Inliner:
@@ -33,6 +46,7 @@ class Inliner:
         inlines: Mapping[int, tuple[Inline, ...]],
         *,
         optimised: bool,
+        folded: bool,
     ) -> None:
         """`flatten` unrolls a routine's loops, if they are all short.
 
@@ -44,13 +58,15 @@ class Inliner:
         self.routines = routines
         self._flatten = flatten
         self._optimised = optimised
+        self._folded = folded
         self._max_helper = _MAX_OPTIMISED_HELPER if optimised else _MAX_HELPER
         self._plain_size: dict[int, int | None] = {}
         self._grown = 0
+        self._targets: Targets = {}
 
-    def expand(self, routine: Routine) -> tuple[Block, Block]:
+    def expand(self, routine: Routine, targets: Targets) -> tuple[Block, Block]:
         """The entry and the exit of the function's graph."""
-        self._grown = 0
+        self._grown, self._targets = 0, targets
         exit_block = Block(ending="return")
         entry = self._splice(routine, exit_block, None, (routine.symbol,))
         return Block(successors=[entry]), exit_block
@@ -78,13 +94,17 @@ class Inliner:
                 block.ending, block.successors = "next", [after]
             elif raw.ending == "call" and raw.returns:
                 block.successors = block.successors or [after]
+                if raw.code and not raw.callee:
+                    block.callee = self._targets.get((raw.code[-1][0], anchor))
                 self._inline(block, raw, stack)
                 if self._optimised and block.callee:
                     block.spares = self.routines.spared_by(block.callee)
         return copies[routine.symbol.address]
 
     def _inline(self, block: Block, raw: RawBlock, stack: tuple[Symbol, ...]) -> None:
-        callee = self.routines.small(raw.outlined, _PIECE_BYTES) or self._choose(raw.callee, stack)
+        callee = self.routines.small(raw.outlined, _PIECE_BYTES) or self._choose(
+            block.callee, stack
+        )
         if callee is None or callee.symbol in stack or not block.code:
             return
         at = block.code[-1][0]
@@ -102,7 +122,7 @@ class Inliner:
         after = Block(
             [(at, leave)], "next", block.successors, anchor=block.anchor, leaves_frame=True
         )
-        own = self._is_piece(callee.symbol, stack[0])
+        own = is_outlined(callee.symbol.name) or _is_one_function(callee.symbol.name, stack[0].name)
         if not own and callee.symbol.address in self._inlines:
             self.borrowed[callee.symbol.address] = self._inlines[callee.symbol.address]
         anchor = block.anchor if own or block.anchor is not None else at
@@ -122,19 +142,18 @@ class Inliner:
         shifted: list[Template] = [*(("reg", register) for register in registers[3:]), on_stack]
         return list(zip(registers[2:], shifted, strict=True))
 
-    @staticmethod
-    def _is_piece(callee: Symbol, function: Symbol) -> bool:
-        return is_outlined(callee.name) or parent_symbol(callee.name) == parent_symbol(
-            function.name
-        )
+    def _only_jumps(self, symbol: Symbol) -> bool:
+        routine = self.routines.at(symbol.address)
+        return routine is not None and routine.size <= _MAX_THUNK
 
     def _choose(self, address: int | None, stack: tuple[Symbol, ...]) -> Routine | None:
         name = self.routines.image.callee(address) if address else None
-        if name is None or len(stack) > _MAX_DEPTH:
+        if address is None or name is None or len(stack) > _MAX_DEPTH:
             return None
         function = parent_symbol(stack[0].name)
         is_part = is_outlined(name) or name.startswith("master.")
-        if is_part or (".part." in name and parent_symbol(name) == function):
+        is_twin = self._folded and not stack[1:] and self._only_jumps(stack[0])
+        if is_part or is_twin or (".part." in name and _is_one_function(name, function)):
             return self.routines.small(address, _PIECE_BYTES)
         if self._grown > _MAX_HELPER_GROWTH:
             return None
@@ -145,53 +164,42 @@ class Inliner:
             return self.routines.small(address)
         if not standard and _has_lambda_of(name, function):
             return self.routines.small(address, _PIECE_BYTES)
-        callee = self.routines.small(address)
-        if callee is None or (not standard and self._moves_blocks(callee)):
+        if not standard:
+            return self._helper(address)
+        callee = None if is_always_called(source_names(name)[1]) else self.routines.small(address)
+        is_small = callee and (self._accessor_size(callee) or 1e9) <= _MAX_ACCESSOR
+        return callee if is_small else None
+
+    def _helper(self, address: int) -> Routine | None:
+        """It is judged by its own code, without what the compiler inlined into it."""
+        inlines = self._inlines.get(self.routines.image.stubs.get(address, address), ())
+        routines = self.routines
+        callee = routines.small(address, _HOST_BYTES) if inlines else routines.small(address)
+        if callee is None or _is_recursive(callee):
             return None
-        if not standard and (size := self._size_without_kernels(callee)) is not None:
-            return callee if size <= self._max_helper and not _is_recursive(callee) else None
-        if callee.has_loop:
-            return None if standard or callee.size > _MAX_HELPER else self._flatten(callee)
-        if standard:
-            return callee if (self._accessor_size(callee) or 1e9) <= _MAX_ACCESSOR else None
-        is_small = self._helper_size(callee) <= self._max_helper
-        return callee if is_small and not _is_recursive(callee) else None
-
-    def _size_without_kernels(self, routine: Routine) -> int | None:
-        """If it has loops, but only those of callees that the compiler inlined."""
-        inlines = self._inlines.get(routine.symbol.address, ()) if routine.has_loop else ()
-        callees = [x for x in inlines if not is_plain(x.qualified_name)]
-        kernels: set[int] = set()
-        for loop in routine.loops if callees else ():
-            owners = [n for n, x in enumerate(callees) if _holds(x, loop, routine)]
-            if not owners:
-                return None
-            kernels.update(owners)
-        if not kernels:
+        others = [x for x in inlines if not is_plain(x.qualified_name)]
+        own_calls = [x for x in callee.calls if not (x.code and _covered(x.code[-1][0], others))]
+        if any(map(self._moves_block, own_calls)):
             return None
-        addresses = [address for block in routine.blocks.values() for address, _ in block.code]
-        return sum(not any(callees[n].covers(at) for n in kernels) for at in addresses)
+        if callee.has_loop and not all(
+            any(_holds(inline, loop, callee) for inline in others)
+            for loop in (callee.loops if others else [set()])
+        ):
+            return self._flatten(callee) if callee.size <= _MAX_HELPER else None
+        addresses = [at for block in callee.blocks.values() for at, _ in block.code]
+        size = sum(not _covered(at, others) for at in addresses)
+        return callee if size <= self._max_helper else None
 
-    def _helper_size(self, routine: Routine) -> int:
-        """With its own helpers, which the optimiser would have put into it."""
-        names = {
-            call.callee: self.routines.image.callee(call.callee or 0) for call in routine.calls
-        }
-        own = [x for x in routine.calls if not is_standard_library(names[x.callee] or "")]
-        helpers = [self.routines.small(call.callee) for call in own]
-        return routine.size + sum(
-            helper.size for helper in helpers if helper and not helper.has_loop
-        )
-
-    def _moves_blocks(self, routine: Routine) -> bool:
+    def _moves_block(self, call: RawBlock) -> bool:
         """A call to memset, memcpy or `std::fill` is a loop, and may have been written as one."""
-        names = (self.routines.image.callee(call.callee or 0) or "" for call in routine.calls)
-        return any(
-            is_algorithm(source_names(name)[1])
-            if is_standard_library(name)
-            else (known := known_callee(name)) and known.effect == "copy"
-            for name in names
-        )
+        name = self.routines.image.callee(call.callee or 0) or ""
+        if is_standard_library(name):
+            return is_algorithm(source_names(name)[1])
+        if not ((known := known_callee(name)) and known.effect == "copy"):
+            return False
+        writes = dict(pair for _, instruction in call.code for pair in instruction.writes)
+        size = writes.get(self.routines.convention.arguments[2], ("unknown",))
+        return size[0] != "int" or int(size[1]) > MAX_INLINE_BYTES
 
     def _accessor_size(self, routine: Routine) -> int | None:
         """Its size with its callees, if none of them loops or calls more than pure functions."""
@@ -209,14 +217,26 @@ class Inliner:
         return self._plain_size[address]
 
 
+def _is_one_function(symbol: str, other: str) -> bool:
+    """A constructor or a destructor has several names."""
+    return len({_VARIANT.sub(r"\\1", parent_symbol(name)) for name in (symbol, other)}) == 1
+
+
 def _is_recursive(routine: Routine) -> bool:
     return any(call.callee == routine.symbol.address for call in routine.calls)
 
 
 def _holds(inline: Inline, starts: set[int], routine: Routine) -> bool:
     """Whether these blocks are its code. The scheduler may move in a little of its caller's."""
-    addresses = [address for start in starts for address, _ in routine.blocks[start].code]
+    blocks = [routine.blocks[start] for start in starts]
+    if not all(inline.covers(block.code[-1][0]) for block in blocks if block.ending == "branch"):
+        return False
+    addresses = [address for block in blocks for address, _ in block.code]
     return sum(map(inline.covers, addresses)) >= _OWN_SHARE * len(addresses)
+
+
+def _covered(address: int, inlines: list[Inline]) -> bool:
+    return any(inline.covers(address) for inline in inlines)
 
 
 def _has_lambda_of(symbol: str, function: str) -> bool:

@@ -27,8 +27,11 @@ from lsp_server.normalize.loopnest.statements import (
 _UNREPEATABLE = ("phi", "join", "result", "after", "changed")
 
 
-def restore_loads(body: list[Statement], context: Context) -> None:
-    """A register that carries `a[i]` into the next iteration is `a[i - 1]` there."""
+def restore_loads(body: list[Statement], context: Context) -> bool:
+    """A variable that carries `a[i]` into the next iteration is `a[i - 1]` there.
+
+    Returns whether there were any.
+    """
     table: dict[Node, Node] = {}
     values = context.values
     for loop in loops_in(body):
@@ -53,6 +56,7 @@ def restore_loads(body: list[Statement], context: Context) -> None:
                     progress = True
     if table:
         rewrite(body, lambda value: values.substitute(value, table))
+    return bool(table)
 
 
 def _previous(
@@ -198,7 +202,9 @@ def _follow(body: list[Statement], home: Node, old: Node, value: Node, context: 
             last = statement.value
         elif isinstance(statement, If):
             arms = [_follow(arm, home, old, value, context) for arm in bodies(statement)]
-            value = values.select(statement.condition, *arms)
+            condition = values.substitute(statement.condition, {old: value})
+            values.address = statement.site.address
+            value = values.select(condition, *arms)
         elif isinstance(statement, Loop):
             for carried in statement.carried:
                 carried.initial = values.substitute(carried.initial, {old: value})
@@ -255,12 +261,13 @@ def _variable_for(
         if _is_cell(carried.variable, address):
             return carried
         if carried.next is stores[-1].value or _is_one_branch(stores[-1].value, carried):
-            _stand_in(loop, old, carried.variable, context)
+            if _is_reread(address, loop, context):
+                _stand_in(loop, old, carried.variable, context)
             return carried
     conditions = _conditions(loop.body, stores[0])
     if stores[1:] or conditions is None or not _is_reread(address, loop, context):
         return None
-    following = stores[0].value
+    following, values.address = stores[0].value, stores[0].site.address
     for condition, taken in reversed(conditions):
         following = values.select(condition, *((following, old) if taken else (old, following)))
     if old not in set(walk([stores[0].value, *(condition for condition, _ in conditions)])):

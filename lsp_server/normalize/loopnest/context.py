@@ -75,6 +75,8 @@ class Context:
         ]
         # An automatic array starts at the stack pointer, shifted right and back to align it.
         candidates = [atom for atom in address.args if _is_aligned_stack(atom)][:1] or candidates
+        if candidates[1:]:
+            candidates = [x for x in candidates if not self._is_number(x)] or candidates
         root = min(candidates, key=_pointer_rank, default=values.origin)
         absolute = values.image.segment_at(typical(address)) if not candidates else None
         if root is values.stack or (root is values.origin and (candidates or absolute)):
@@ -82,6 +84,20 @@ class Context:
         if not candidates and address.terms:
             root = values.nodes[address.terms[0][0][0]]
         return Base(root)
+
+    def _is_number(self, atom: Node) -> bool:
+        """A subscript of bytes is not scaled, and so looks like the pointer that it is added to."""
+        if self.values.fortran:
+            return False
+        if declared := self.parameters.get(atom):
+            return declared.kind == "integer"
+        return atom.op in ("argument", "load") and atom.id in self._factors
+
+    @cached_property
+    def _factors(self) -> set[int]:
+        """The values that are multiplied by another somewhere."""
+        sums = (node for node in self.values.nodes if node.op == "sum")
+        return {n for node in sums for factors, _ in node.terms if factors[1:] for n in factors}
 
     def _start(self, address: Node, root: Node) -> int:
         """Of the global or the local that the address is in."""

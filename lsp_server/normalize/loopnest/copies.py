@@ -114,7 +114,12 @@ class _Merger:
         return work
 
     def _arrays(self, loop: Loop) -> set[Hashable]:
-        bases = [self.context.base(s.address) for s in each(loop.body) if isinstance(s, Store)]
+        base_of = self.context.base
+        bases = [base_of(s.address) for s in each(loop.body) if isinstance(s, Store)]
+        ways = {x: [arm for arm in choices(x.root, self.merges) if arm.terms] for x in bases}
+        # The memory of a temporary may come from any of several calls.
+        heaps = [x for x in bases if ways[x] and all(arm.op == "result" for arm in ways[x])]
+        bases = [x for x in bases if x not in heaps] + [Base(a) for x in heaps for a in ways[x]]
         return {base if _is_one_array(base) else None for base in bases}
 
     def _summed(self, loop: Loop) -> set[Base]:
@@ -141,11 +146,12 @@ class _Merger:
             _depth(loop),
             len({(self._key(inner), base) for inner, base, stride in strides if stride.terms}),
             len(self._work(loop)),
-            any(x.op == "load" and x.loops & loop.bit for a in addresses for x in atoms(a)),
+            len({self.context.base(a) for a in addresses if _is_indirect(a, loop)}),
             sum(bool(stride.terms) for _, _, stride in strides),
             len({base for x, base, step in strides if x is loop and step.constant and nested[1:]}),
             -sum(inner.factor > 1 and inner.lane_bytes > 0 for inner in nested),
             loop.counted,
+            len({base for _, base, stride in strides if stride is not self.values.zero}),
             loop.factor,
         )
 
@@ -387,13 +393,23 @@ class _Merger:
         is_new = None not in arrays and self.context.base(statement.address) not in arrays
         return is_new or not (copy.lane_bytes or owner.lane_bytes or loops_in(owner.body))
 
+    def _started_from(self, carried: Carried) -> set[Base]:
+        return arrays_read([carried.initial], self.context)
+
     def _absorb_sums(self, twin: Loop, copy: Loop) -> None:
         """The optimiser may give a reduction a loop of its own."""
         if not twin.carried and self.context.origin(copy.site):
             table = {copy.index: twin.index}
-            for carried in (c for c in copy.carried if accumulates(c.variable, c.next)):
+            # Where an inner loop is short, a copy keeps that one's elements in registers.
+            arrays = self._arrays(twin) if loops_in(twin.body) else set()
+            sums = [c for c in copy.carried if accumulates(c.variable, c.next)]
+            for carried in (c for c in sums if arrays.isdisjoint(self._started_from(c))):
                 following = self.values.substitute(carried.next, table)
                 twin.carried.append(Carried(carried.variable, carried.initial, following))
+
+
+def _is_indirect(address: Node, loop: Loop) -> bool:
+    return any(atom.op == "load" and atom.loops & loop.bit for atom in atoms(address))
 
 
 def _is_one_array(base: Base) -> bool:

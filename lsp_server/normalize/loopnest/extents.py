@@ -42,11 +42,12 @@ def lines_of(loop: Loop, context: Context) -> range:
     arms = [arm for store in merged for arm in choices(store.value, {}) if arm.loops and arm.args]
     sites += [Site(arm.address, loop.site.anchor) for arm in arms if arm.op in FLOAT_OPERATIONS]
     sites += [
-        Site(c.next.address, loop.site.anchor)
+        Site(update.address, loop.site.anchor)
         for inner in loops_in([loop])
         for c in inner.carried
-        if c.next.op != "sum" or not c.next.constant
-        if accumulates(c.variable, c.next)
+        for update in choices(c.next, {})
+        if update.op != "sum" or not update.constant
+        if accumulates(c.variable, update)
     ]
     lines = [p.line for p in map(context.position, sites) if p and p.file == here.file]
     return range(here.line + 1, max(lines, default=0) + 1)
@@ -92,10 +93,14 @@ def rejoin_nests(body: list[Statement], context: Context) -> bool:
     changed = False
     for level in [body, *(loop.body for loop in loops_in(body))]:
         loops = loops_in(level, into_loops=False)
-        for move in (loop for loop in loops if loop.library):
-            nests = (x for x in loops if x.counted and loops_in(x.body))
-            if nest := next((x for x in nests if lies_within(move, x, context)), None):
-                _take_back(move, nest, level, context)
+        spans = {x: lines_of(x, context) for x in loops if x.counted and loops_in(x.body)}
+        for part in (x for x in loops if spans and (x.library or _has_own_head(x, context))):
+            line = context.line(part.site)
+            nests = (x for x, span in spans.items() if line and line[1] in span)
+            # One that follows the nest may be on a way out of it.
+            nests = (x for x in nests if part.library or loops.index(part) < loops.index(x))
+            if nest := next((x for x in nests if lies_within(part, x, context)), None):
+                _take_back(part, nest, level, context)
                 changed = True
     count = len(loops_in(body))
     replace(body, partial(_without_repeat, context=context))
@@ -141,14 +146,18 @@ def _pass_temporaries(first: Loop, second: Loop, context: Context) -> None:
             drop(second.body, reads)
 
 
-def _take_back(move: Loop, nest: Loop, level: list[Statement], context: Context) -> None:
-    """The optimiser had split a call to memset or memcpy off the nest."""
-    drop(level, [move])
-    if not _is_product(move.trips):
-        rewrite(move.body, partial(context.values.substitute, table={move.index: nest.index}))
-        nest.body[:0] = move.body
+def _has_own_head(loop: Loop, context: Context) -> bool:
+    return loop.counted and bool(lines_of(loop, context))
+
+
+def _take_back(part: Loop, nest: Loop, level: list[Statement], context: Context) -> None:
+    """The optimiser had split off a call to memset or memcpy, or a loop of the first iteration."""
+    drop(level, [part])
+    if part.library and not _is_product(part.trips):
+        rewrite(part.body, partial(context.values.substitute, table={part.index: nest.index}))
+        nest.body[:0] = part.body
     else:
-        nest.body.insert(0, move)
+        nest.body.insert(0, part)
 
 
 def _is_product(trips: Node | None) -> bool:

@@ -62,7 +62,9 @@ def _skip_first(loop: Loop, merges: dict[Node, list[Node]], context: Context) ->
 
 
 def _goes_with(carried: Carried, tests: set[Node]) -> bool:
-    """The optimiser may work out the address of the best element beside its position."""
+    """The optimiser may keep the address or the size of the best element beside that one."""
+    if family(carried.next) in ("min", "max"):
+        return any({*test.args} == {*carried.next.args} - {carried.variable} for test in tests)
     return carried.next.op == "select" and carried.next.args[0] in tests
 
 

@@ -106,7 +106,13 @@ def _first_strides(body: list[Statement], context: Context) -> set[Node]:
     merges = assignments(body) if any(factor.op == "join" for factor in factors) else {}
     # A stride of 0 is replaced by 1, and an absent array has none.
     arms = {x: {*choices(x, merges)} - {values.one, values.zero} for x in factors if not x.loops}
-    return {x for x in arms if arms[x] and all(_is_first_stride(arm, context) for arm in arms[x])}
+    unset = {arm for found in arms.values() for arm in found if arm.op == "argument"}
+    return {
+        factor
+        for factor, found in arms.items()
+        if found - unset or (found and values.one in choices(factor, merges))
+        if all(_is_first_stride(arm, context) for arm in found - unset)
+    }
 
 
 def _is_first_stride(value: Node, context: Context) -> bool:

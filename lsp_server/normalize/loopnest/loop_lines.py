@@ -4,6 +4,7 @@ from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Block, Cycle
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.repeats import goes_on_from
 from lsp_server.normalize.loopnest.statements import (
     Break,
     Call,
@@ -54,7 +55,9 @@ def _is_in_its_body(loop: Loop, content: list[int], context: Context) -> bool:
     if here is None or not content[1:]:
         return False
     is_amid = loop.counted and content[1] < here[1] < content[-1]
-    return is_amid or any(context.line(inner.site) == here for inner in loops_in(loop.body))
+    alike = [inner for inner in loops_in(loop.body) if context.line(inner.site) == here]
+    is_head = here[1] <= content[0] < content[-1]
+    return is_amid or not all(is_head and goes_on_from(inner, loop) for inner in alike)
 
 
 def _content_lines(loop: Loop, context: Context) -> list[int]:

@@ -7,11 +7,10 @@ only where it can prove that safe. Doing it everywhere makes the builds agree.
 from functools import partial
 
 from lsp_server.normalize.flow.values import Node
-from lsp_server.normalize.library import known_callee
+from lsp_server.normalize.library import MAX_INLINE_BYTES, known_callee
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import shows
-from lsp_server.normalize.loopnest.runtime import MAX_INLINE_BYTES
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Call,
@@ -26,7 +25,7 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
-_IDLE = ("phi", "result", "sum")
+_IDLE = ("phi", "result", "sum", "join", "after")
 
 
 def separate_moves(body: list[Statement], context: Context) -> bool:

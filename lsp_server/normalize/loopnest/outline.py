@@ -10,7 +10,13 @@ from lsp_server.binary.program import Function, Inline, is_system_file
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.values import Node, atoms, walk
-from lsp_server.normalize.library import is_plain, standard_callee
+from lsp_server.normalize.library import (
+    MAX_INLINE_BYTES,
+    is_always_called,
+    is_container_member,
+    is_plain,
+    standard_callee,
+)
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import leaves
@@ -26,6 +32,7 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     Switch,
+    assignments,
     bodies,
     duplicate,
     each,
@@ -49,12 +56,15 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
         loop.site = _own_statement(loop, context) or loop.site
     marks = [s for s in each(body) if isinstance(s, Loop) or (isinstance(s, Call) and _shows(s))]
     kernels = []
+    containers: list[Inline] = []
+    held: set[Node] = set()
     pending = list(function.inlines)
     while pending:
         inline = pending.pop()
         inside: list[Statement] = [s for s in marks if _covers(inline, s.site)]
-        if not inside and _is_standard(inline) and _changes_container(inline):
-            inside = [s for s in each(body) if isinstance(s, Store) and _covers(inline, s.site)]
+        if not inside and _is_standard(inline) and is_always_called(inline.qualified_name):
+            accesses = (s for s in each(body) if isinstance(s, Store | Read))
+            inside = [s for s in accesses if _covers(inline, s.site)]
         if inline.declared in context.unrolled and not any(isinstance(s, Loop) for s in inside):
             stand_in = Call(Site(0), None, None, [])
             kernels.append((inline, _take(duplicate(body), inline, stand_in, [])))
@@ -63,6 +73,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
             continue
         standard = _is_standard(inline)
         if standard and is_plain(inline.qualified_name):
+            pending += _called_back(inline)
             continue
         recursive = function.is_copied_as(inline)
         is_call = standard or recursive or _has_own_loop(inline, inside)
@@ -72,15 +83,51 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
         known = standard_callee(inline.qualified_name) if standard else None
         call = Call(inside[0].site, inline.symbol or inline.name, known, [])
         taken = _take(body, inline, call, [call])
-        call.arguments += _variables_read(taken)
+        call.arguments += _variables_read(taken) + ([] if standard else _elements_read(taken, body))
         _hide_results(body, taken, inline, context)
         if standard:
             _hide_state(body, taken, context)
+            containers.append(inline)
+            held.update(call.arguments)
         else:
             _hide_places(body, taken, context)
             _hide_state(body, [s for s in each(taken) if _is_looked_up(s)], context)
-            kernels += [] if recursive else [(inline, taken)]
+            kernels += [] if recursive or _is_system(inline) else [(inline, taken)]
+    if held:
+        _note_container_state(body, held, containers, context)
     return kernels
+
+
+def _called_back(algorithm: Inline) -> list[Inline]:
+    """What it runs for each element: the user's code, or a container's assignment."""
+    found: list[Inline] = []
+    for child in algorithm.children:
+        is_own = _is_standard(child) and not is_container_member(child.qualified_name)
+        found += _called_back(child) if is_own else [child]
+    return found
+
+
+def _note_container_state(
+    body: list[Statement], held: set[Node], containers: list[Inline], context: Context
+) -> None:
+    """Registers that only a container's own code changes hold its size or its addresses."""
+    merges, table = assignments(body), dict[Node, Node]()
+    shown = {result for call in each(body) if isinstance(call, Call) for result in call.results}
+    bits = sum(loop.bit for loop in loops_in(body))
+
+    def is_its_own(value: Node) -> bool:
+        if value in shown or (value.op == "after" and value.data[0] & bits):
+            return False
+        is_hidden = value.op in ("result", "join", "after", "changed") or value in held
+        return is_hidden or any(inline.covers(value.address) for inline in containers)
+
+    for carried in (c for loop in loops_in(body) for c in loop.carried if c.variable in held):
+        updates = [
+            x for x in choices(carried.next, merges) if x.loops and x is not carried.variable
+        ]
+        if all(map(is_its_own, updates)):
+            table[carried.variable] = context.values.substitute(carried.initial, dict(table))
+    context.steady = context.steady | table
 
 
 def _own_statement(loop: Loop, context: Context) -> Site | None:
@@ -214,6 +261,14 @@ def _variables_read(taken: list[Statement]) -> list[Node]:
     return [node for node in parts if node.op == "phi" and node not in own]
 
 
+def _elements_read(taken: list[Statement], body: list[Statement]) -> list[Node]:
+    """Those that the caller read for it."""
+    places = {s.address for s in each(body) if isinstance(s, Read) and s.address.loops}
+    uses = [value for statement in (each(taken) if places else ()) for value in operands(statement)]
+    parts = walk(uses, lambda x: bool(x.loops) and not (x.op == "load" and x.args[0] in places))
+    return [part for part in parts if part.op == "load" and part.args[0] in places]
+
+
 def _hide_places(body: list[Statement], taken: list[Statement], context: Context) -> None:
     """Where its search stopped is a result to the caller, also the part that it started from."""
     values, bits = context.values, sum(loop.bit for loop in loops_in(taken))
@@ -248,12 +303,6 @@ def _is_standard(inline: Inline) -> bool:
     return inline.declared is not None and "/include/c++/" in inline.declared.file
 
 
-def _changes_container(inline: Inline) -> bool:
-    """Whether unoptimised code has a call for it, however little is left of it here."""
-    name = inline.qualified_name
-    return name.endswith(("::resize", "::basic_string")) and not is_plain(name)
-
-
 def _is_lambda_of(inline: Inline, function: Function) -> bool:
     """Whether this is, or only passes control to, a lambda that the function wrote."""
     if inline.name == "operator()" and function.source:
@@ -262,14 +311,23 @@ def _is_lambda_of(inline: Inline, function: Function) -> bool:
 
 
 def _has_own_loop(inline: Inline, inside: list[Statement]) -> bool:
-    if inline.declared and is_system_file(inline.declared.file):
-        return False
+    moves = not _is_system(inline)  # a header may wrap memcpy in checks
     callees = [c for c in inline.children if not is_plain(c.qualified_name)]
     return any(
         not any(_covers(c, statement.site) for c in callees)
         for statement in inside
-        if isinstance(statement, Loop) or is_block_move(statement)
+        if isinstance(statement, Loop) or (moves and _is_long_move(statement))
     )
+
+
+def _is_long_move(statement: Statement) -> bool:
+    if not (isinstance(statement, Call) and is_block_move(statement)):
+        return False
+    return all(x.terms or x.constant > MAX_INLINE_BYTES for x in statement.arguments[2:])
+
+
+def _is_system(inline: Inline) -> bool:
+    return inline.declared is not None and is_system_file(inline.declared.file)
 
 
 def _take(

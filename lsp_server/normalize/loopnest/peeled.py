@@ -27,6 +27,7 @@ from lsp_server.normalize.loopnest.statements import (
     Store,
     assignments,
     bodies,
+    duplicate,
     each,
     loops_in,
     operands,
@@ -113,6 +114,14 @@ def _roll(level: list[Statement], first: If, second: If, context: Context) -> bo
     places = {context.position(s.site) for s in each(list(loops_in(level)))}
     if loops_in(iteration) or any(context.position(s.site) in places for s in events):
         return False
+    # Where the test fails, a loop ends. A test in the body of an unrolled one goes on.
+    stores = {context.origin(s.site) for s in events if isinstance(s, Store)}
+    arms = [
+        {context.origin(s.site) for s in each(arm) if isinstance(s, Store)}
+        for arm in bodies(second)
+    ]
+    if stores and all(stores & arm for arm in arms):
+        return False
     values, index = context.values, context.new_index()
     table = _addresses(events, level, index, context)
     sums = _sums(
@@ -128,6 +137,9 @@ def _roll(level: list[Statement], first: If, second: If, context: Context) -> bo
         added = values.add(variable, values.subtract(after, before)) if after.op == "sum" else after
         following = values.substitute(added, table | {before: variable})
         carried.append(Carried(variable, values.zero, following))
+    iteration = duplicate(iteration)  # its tests are also among those that are emptied below
+    for store in (s for s in iteration if isinstance(s, Store)):
+        store.conditional = False
     rewrite(iteration, lambda value: values.substitute(value, table))
     trips = values.subtract(*first.condition.args)
     loop = Loop(first.site, index, iteration, carried, counted=True, trips=trips, merged=True)

@@ -65,5 +65,7 @@ class Places:
 
     def origin(self, site: Site) -> tuple[Position, Position | None] | None:
         """The same for all the compiler's copies of one statement."""
+        if self.function.is_folded and site.anchor is None:
+            return None
         exact = site.statement or self.lines.at(site.address)
         return exact and (exact, self.position(site))

@@ -163,7 +163,9 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
             return None
         if not context.optimised:
             loop.carried = [c for c in loop.carried if not _is_dead(c, context)]
-        if loop.early_exit or loop.carried or (loop.leaves_values and not loop.counted):
+        # What the optimiser kept has a use, if only as an argument that is already in place.
+        has_use = loop.early_exit or loop.leaves_values or context.optimised
+        if loop.carried or (loop.early_exit if loop.counted else has_use and _varies(loop)):
             return None
         does = any(shows(s) and not isinstance(s, If | Break | Assign) for s in each(loop.body))
         return None if does else []
@@ -173,6 +175,12 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
         return False
     remove_unused(body, context)
     return True
+
+
+def _varies(loop: Loop) -> bool:
+    """Otherwise it ends in its first iteration, as EISPACK's search for the precision does."""
+    values = [value for statement in each(loop.body) for value in operands(statement)]
+    return any(value.loops & loop.bit for value in values)
 
 
 def _is_dead(carried: Carried, context: Context) -> bool:

@@ -31,7 +31,9 @@ def drop_repeats(body: list[Statement], context: Context) -> bool:
             fields = [s for s in loop.body if is_new_field(s, loop, first, values)]
             rewrite(fields, partial(values.substitute, table={loop.index: first.index}))
             first.body += fields
-        drop(level, repeats)
+        # One copy of the loop around it may have been short enough to be unrolled.
+        nested = {x.site for loop in firsts.values() for x in loops_in(loop.body)}
+        drop(level, repeats + [x for x in loops if x.site in nested and not loops_in(x.body)])
     return len(loops_in(body)) < len(before)
 
 
@@ -58,17 +60,22 @@ def share_reductions(body: list[Statement], context: Context) -> bool:
     return bool(table)
 
 
+def goes_on_from(inner: Loop, loop: Loop) -> bool:
+    """Whether its length is what a variable of the loop around it, which has no counter, leaves."""
+    parts = set(walk([inner.trips] if inner.trips and not loop.counted else []))
+    return any(carried.variable in parts for carried in loop.carried)
+
+
 def drop_continuations(loop: Loop, context: Context) -> None:
     """On finding its rows too short for a vector, a loop may do the rest in a copy of itself."""
     inner = loops_in(loop.body, into_loops=False)
     if loop.counted or not inner[1:] or context.origin(loop.site) is None:
         return
-    counters = {carried.variable for carried in loop.carried}
     copies = [
         child
         for child in inner
         if context.origin(child.site) == context.origin(loop.site)
-        if child.trips and not counters.isdisjoint(walk([child.trips]))
+        if goes_on_from(child, loop)
     ]
     if len(copies) == len(inner):
         return

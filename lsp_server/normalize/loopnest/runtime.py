@@ -4,6 +4,7 @@ from math import gcd
 
 from lsp_server.binary.names import is_outlined
 from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.library import MAX_INLINE_BYTES
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
     Break,
@@ -19,7 +20,6 @@ from lsp_server.normalize.loopnest.statements import (
 )
 from lsp_server.normalize.loopnest.text import BLANK
 
-MAX_INLINE_BYTES = 1024  # the optimiser writes a smaller block out as plain stores
 _CHOICES = ("select", "max", "min", "join", "and")
 _NEXT_CHUNK = ("GOMP_loop_", "GOMP_sections_next", "__kmpc_dispatch_next")
 

@@ -120,12 +120,14 @@ def _roll_sums(
             updates.setdefault((context.line(Site(node.address)), family(node)), []).append(node)
     finals: dict[Node, Node] = {}
     lines = set()
+    stores = (s for s in own if isinstance(s, Store))
+    elements = {s.value for s in stores if any(map(_ends_vectors, {*atoms(s.address)} - outer))}
     for chain in updates.values():
         last, links = chain[-1], set(chain)
         terms = [x for x in last.args if links.isdisjoint(choices(x, {}))]
         loads = [x for x in walk(terms) if x.op == "load" and x.args[0] in tails]
         line = context.line(Site(last.address))
-        if not line or line[1] in taken:
+        if not line or line[1] in taken or last in elements:
             continue
         if len(terms) != 1 or not loads or last.loops & ~(around.mask if around else 0):
             continue

@@ -61,6 +61,8 @@ class Call:
     callee: int | None = None
     unshown: list[Node] = field(default_factory=list)
     """Further values that it may read. They keep alive the variables that only it uses."""
+    pointer: Node | None = None
+    """The address of the callee, if that was in a register."""
 
 
 @dataclass(eq=False)
