@@ -14,6 +14,7 @@ from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.merges import choices, paths
 from lsp_server.normalize.loopnest.prune import shows
+from lsp_server.normalize.loopnest.records import is_filled
 from lsp_server.normalize.loopnest.reductions import last_values, only_reloaded, reductions, roles
 from lsp_server.normalize.loopnest.statements import (
     Call,
@@ -37,7 +38,6 @@ _FLOPS = ("fadd", "fsub", "fmul", "fdiv", "sqrt")
 _BITS = ("bits", "and", "or", "xor", "shl", "shr", "rotate", "popcount", "bitscan")
 _INTEGER = ("sum", "add", "mul", "div", "mod", "max", "min", "abs")
 _MAX_UNIT_STRIDE = 256
-_MAX_PADDING = 4
 _MAX_ARRAYS = 24
 
 _Coverage = frozenset[tuple[int, int]]
@@ -394,11 +394,7 @@ class _Measurer:
 def _leaves_no_gap(step: int, own_size: int, covered: _Coverage) -> bool:
     # To test a flag in a word, the optimiser reads only its byte. It splits a short text.
     in_pieces = own_size % 4 or any(size % 4 for _, size in covered)
-    if step <= (8 if in_pieces else max(own_size, 4)):
-        return True
-    touched = {(offset + byte) % step for offset, size in covered for byte in range(size)}
-    is_padded = step > 16 or {size for _, size in covered} == {4, 8}
-    return len(touched) + _MAX_PADDING * is_padded >= step
+    return step <= (8 if in_pieces else max(own_size, 4)) or is_filled(step, covered)
 
 
 def _is_returned(address: Node, loop: Loop, merges: dict[Node, list[Node]]) -> bool:
@@ -424,7 +420,7 @@ def _stores_two_floats(event: Store | Read) -> bool:
 
 def _is_position(carried: Carried, loop: Loop) -> bool:
     """Whether it keeps its value or takes the loop's index."""
-    arms = set(carried.next.args[1:]) if carried.next.op == "select" else set()
+    arms = choices(carried.next, {})
     return carried.variable in arms and any(loop.index in atoms(arm) for arm in arms)
 
 

@@ -37,9 +37,33 @@ def split_loops(cycles: list[Cycle], line: Lines, marks: Marks | None) -> list[C
             first = min(exits[cycle])[0]
             is_first = all(first <= number for number, _ in exits[cycle.parent])
             is_same |= is_first and (first, False) in exits[cycle]
+        is_same = is_same or _steps_outer_counter(cycle, cycle.parent, exits, line)
         if is_same and not _starts_anew(cycle, cycle.parent):
             split.append(cycle)
     return split
+
+
+def _steps_outer_counter(
+    cycle: Cycle, outer: Cycle, exits: dict[Cycle, list[tuple[Line, bool]]], line: Lines
+) -> bool:
+    """On a path where the bound cannot be reached yet, the head only counts, and has no test."""
+    if not (exits[cycle] and exits[outer]):
+        return False
+    head = min(exits[outer])[0][:3]
+    if head >= min(exits[cycle])[0][:3]:
+        return False
+    inner, around = (
+        {
+            register
+            for block in loop.blocks
+            if block.loop is loop
+            for at, instruction in block.code
+            for register, value in instruction.writes
+            if _is_step(register, value) and (line(block, at) or ())[:3] == head
+        }
+        for loop in (cycle, outer)
+    )
+    return not inner.isdisjoint(around)
 
 
 def _starts_anew(cycle: Cycle, outer: Cycle) -> bool:

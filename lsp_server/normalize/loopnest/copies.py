@@ -280,7 +280,10 @@ class _Merger:
             [{*self._summed(x)} for x in pair],
             [{*_reduction_kinds(x)} for x in pair],
         ]
-        return any(a and b and a.isdisjoint(b) for a, b in traits) or any(
+        # Vector code may read an array only in lanes that are not followed.
+        is_whole = not any(x.lanes for x in pair) and self.values.fortran
+        apart = [a != b if is_whole else a.isdisjoint(b) for a, b in traits if a and b]
+        return any(apart) or any(
             _uses_result(first, second, self.merges) for first, second in (pair, pair[::-1])
         )
 

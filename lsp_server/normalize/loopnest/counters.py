@@ -100,7 +100,13 @@ def _step(
     """The shortest, if the others are multiples of it."""
     values = context.values
     found = paths(carried.next, loop, merges, values)
-    twins = {c.variable for c in loop.carried if c.initial is carried.initial}
+    # Another register may hold the counter too, or the counter and a constant.
+    twins = {
+        c.variable: c.initial.constant - carried.initial.constant
+        for c in loop.carried
+        if c.initial is carried.initial
+        or (c.initial.terms and c.initial.terms == carried.initial.terms)
+    }
     steps = set()
     for path in found:
         moving = [atom for atom in atoms(path) if atom.loops & loop.bit]
@@ -108,7 +114,7 @@ def _step(
             continue  # it wraps round, or the optimiser knew its value on this path
         if len(moving) != 1 or moving[0] not in twins:
             return None
-        steps.add(values.subtract(path, moving[0]))
+        steps.add(values.add(values.subtract(path, moving[0]), values.integer(twins[moving[0]])))
     for step in sorted(steps, key=lambda node: node.id):
         ratios = [values.divide(other, step) for other in steps]
         if all(ratio and not ratio.terms and ratio.constant > 0 for ratio in ratios):

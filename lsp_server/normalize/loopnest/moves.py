@@ -6,13 +6,16 @@ only where it can prove that safe. Doing it everywhere makes the builds agree.
 
 from functools import partial
 
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import MAX_INLINE_BYTES, known_callee
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import shows
+from lsp_server.normalize.loopnest.records import is_filled
 from lsp_server.normalize.loopnest.statements import (
     Assign,
+    Break,
     Call,
     Loop,
     Statement,
@@ -25,7 +28,7 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
-_IDLE = ("phi", "result", "sum", "join", "after")
+_REDUCING = FLOAT_OPERATIONS | {"max", "min", "and", "or", "xor"}
 
 
 def separate_moves(body: list[Statement], context: Context) -> bool:
@@ -48,7 +51,9 @@ class _Mover:
         self.changed = False
 
     def split(self, loop: Statement) -> list[Statement] | None:
-        if not isinstance(loop, Loop) or not loop.counted or loop.early_exit:
+        if not isinstance(loop, Loop) or not loop.counted:
+            return None
+        if loop.early_exit and any(isinstance(s, Break) for s in each(loop.body)):
             return None
         shown = [s for s in loop.body if shows(s) and not isinstance(s, Assign)]
         if any(
@@ -57,18 +62,24 @@ class _Mover:
         ):
             return None
         stores = self._moves_in([s for s in shown if isinstance(s, Store)], loop)
+        places = {store.address for store in stores}
+        others = [s for s in shown if isinstance(s, Store) and s not in stores]
+        overwritten = [s for s in others if s.address in places and not s.value.terms]
+        shown = [statement for statement in shown if statement not in overwritten]
         rows = [s for s in shown if isinstance(s, Loop) and self._is_row(s, loop)]
         # A register may be left with what memset returned, or step from row to row.
         ends = [end for c in loop.carried for end in choices(c.next, {})]
-        idle = not ends or (bool(rows) and all(end.op in _IDLE for end in ends))
+        idle = not ends or (bool(rows) and not any(end.op in _REDUCING for end in ends))
         whole = len(stores) + len(rows) == len(shown) and idle
+        stores = stores if whole else [s for s in stores if self._may_be_call(s, loop)]
         if not (stores or rows) or (loops_in(loop.body) and not whole):
             return None
-        if whole and not rows and not stores[1:]:
+        if whole and not (rows or stores[1:] or overwritten):
             self.moves[loop] = stores[0]
             return None
         self.changed = True
-        loop.body = [statement for statement in loop.body if statement not in stores]
+        gone = [s for s in overwritten if any(s.address is store.address for store in stores)]
+        loop.body = [statement for statement in loop.body if statement not in (*stores, *gone)]
         parts = [self._alone(store, loop, loop.index, loop.trips) for store in stores]
         for row in rows:
             trips = row.trips and loop.trips and self.values.multiply(row.trips, loop.trips)
@@ -83,9 +94,24 @@ class _Mover:
         return [
             store
             for store in moves
-            if sum(other.size for other in moves if other.address.terms == store.address.terms)
-            >= abs(self._stride(store.address, loop) or 0)
+            if is_filled(
+                abs(self._stride(store.address, loop) or 0),
+                [
+                    (x.address.constant, x.size)
+                    for x in moves
+                    if x.address.terms == store.address.terms
+                ],
+            )
         ]
+
+    def _may_be_call(self, store: Store, loop: Loop) -> bool:
+        """Only such a statement would the optimiser take out of a loop that does more."""
+        value = store.value
+        if not value.terms:
+            return len({*(value.constant % (1 << 64)).to_bytes(8, "little")[: store.size]}) == 1
+        own = each(loop.body)
+        earlier = (s for s in own[: own.index(store)] if isinstance(s, Store))
+        return not any(s.address in value.args for s in earlier)
 
     def _stride(self, address: Node, loop: Loop) -> int | None:
         step, rest = self.values.split(address, loop.index)
@@ -152,7 +178,7 @@ class _Mover:
         if store is None or not isinstance(loop, Loop):
             return None
         trips = loop.trips
-        if trips and not trips.terms and trips.constant * store.size <= MAX_INLINE_BYTES:
+        if trips and not trips.terms and 0 < trips.constant * store.size <= MAX_INLINE_BYTES:
             table = {loop.index: self.values.zero}
             address, value = (
                 self.values.substitute(v, table) for v in (store.address, store.value)

@@ -69,7 +69,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
             stand_in = Call(Site(0), None, None, [])
             kernels.append((inline, _take(duplicate(body), inline, stand_in, [])))
         if not inside:
-            pending += inline.children if context.unrolled else ()
+            pending += inline.children if context.unrolled or not _is_standard(inline) else ()
             continue
         standard = _is_standard(inline)
         if standard and is_plain(inline.qualified_name):

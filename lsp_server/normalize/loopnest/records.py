@@ -1,8 +1,21 @@
 """Takes apart the neighbouring scalars that the compiler packed into one register."""
 
+from collections.abc import Collection
+
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import Read, Statement, Store, each, replace
+
+_MAX_PADDING = 4
+
+
+def is_filled(step: int, fields: Collection[tuple[int, int]]) -> bool:
+    """Whether fields of these offsets and sizes leave only padding of a record of `step` bytes."""
+    if sum(size for _, size in fields) + _MAX_PADDING < step:
+        return False
+    touched = {(offset + byte) % step for offset, size in fields for byte in range(size)}
+    is_padded = step > 16 or {size for _, size in fields} == {4, 8}
+    return len(touched) + _MAX_PADDING * is_padded >= step
 
 
 def split_records(body: list[Statement], context: Context) -> None:

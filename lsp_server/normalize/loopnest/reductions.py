@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from lsp_server.normalize.facts import Role
+from lsp_server.normalize.flow.algebra import is_condition
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.carried import is_repeatable
 from lsp_server.normalize.loopnest.merges import below, choices, made_from, users_below
@@ -139,11 +140,29 @@ def mark_steppers(body: list[Statement], *, optimised: bool) -> bool:
         c
         for loop in loops_in(body)
         for c in loop.carried
-        if _is_geometric(c, loop) or _only_steps(c, loop) or (optimised and _is_for_callee(c, loop))
+        if _is_flag(c, loop)
+        or _is_geometric(c, loop)
+        or _only_steps(c, loop)
+        or (optimised and _is_for_callee(c, loop))
     ]
     for carried in found:
         carried.stepper = True
     return bool(found)
+
+
+def _is_flag(carried: Carried, loop: Loop) -> bool:
+    """`if (c) found = 1` and `found |= c` are one statement to the optimiser."""
+    if not any(x.op in ("or", "and", "join", "after") for x in choices(carried.next, {})):
+        return False
+    sources, parts = definitions(loop.body), [carried.next]
+    for part in parts:
+        if is_condition(part) or part is carried.variable or not part.loops & loop.bit:
+            continue
+        inputs = sources.get(part) or part.args[part.op == "select" :]
+        if not inputs or part.op not in ("or", "and", "select", "join", "after", "phi"):
+            return False
+        parts += [x for x in dict.fromkeys(inputs) if x not in parts]
+    return True
 
 
 def _only_steps(carried: Carried, loop: Loop) -> bool:

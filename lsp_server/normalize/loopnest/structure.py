@@ -21,6 +21,7 @@ from lsp_server.normalize.loopnest.statements import (
     Store,
     Switch,
     accumulates,
+    loops_in,
     operands,
     rewrite,
 )
@@ -201,7 +202,8 @@ class _Structurer:
             body.append(Switch(site, condition, arms))
             return children
         known = self.induction.resolve(condition)
-        if not known.terms and not any(isinstance(s, Break) for arm in arms for s in arm):
+        leaves = any(isinstance(s, Break) for arm in arms for s in arm)
+        if not (known.terms or leaves or self._is_misread(block, arms[bool(known.constant)])):
             body += arms[0 if known.constant else 1]
             return children
         body.append(If(site, condition, *arms))
@@ -211,6 +213,14 @@ class _Structurer:
                 other.clear()
                 break
         return children
+
+    def _is_misread(self, branch: Block, skipped: list[Statement]) -> bool:
+        """The optimiser left no loop that is never reached. A store was missed, or a callee's."""
+        if not self.induction.values.optimised or branch.anchor is not None:
+            return False
+        # Unrolling copies a branch, and decides it in each copy.
+        copies = (block for block in self.graph.blocks if block.code is branch.code)
+        return bool(loops_in(skipped)) and sum(1 for _ in copies) == 1
 
     def _always(self, block: Block, region: Cycle | None) -> bool:
         return region is None or block.dominates(region.latch)

@@ -47,6 +47,10 @@ def join_tails(body: list[Statement], context: Context) -> bool:
 
     for loop in loops_in(body, into_loops=False):
         replace(loop.body, change)
+    kept = {statement for statement, _ in joined}
+    for store in (s for loop in loops_in(body) for s in loop.body if s in kept):
+        if isinstance(store, Store):
+            store.conditional = False
     replace_variables(body, results, context)
     return bool(joined)
 
