@@ -4,8 +4,10 @@ The symbol table says what code there is, and DWARF only describes it: entries g
 split, merged and outlined functions, but symbols do not.
 """
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from math import prod
 
 from lsp_server.binary import elf, names
 from lsp_server.binary.dwarf import DebugInfo, Subprogram
@@ -35,6 +37,7 @@ _ONLY_EXPORTS = (
 )
 _NO_CODE = "it holds only debug information; scan the program that it belongs to"
 _FORTRAN_SUFFIXES = (".f", ".for", ".ftn", ".f77", ".f90", ".f95", ".f03", ".f08")
+_TEMPLATE_NUMBER = re.compile(r"L[a-z](\d{1,9})E")
 _CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".hpp", ".hh", ".hxx")
 
 
@@ -153,7 +156,7 @@ def _guess_language(symbol: str, declared: Position | None) -> Language:
 
 
 def _function(group: _Group, debug: DebugInfo | None, lines: LineTable) -> Function:
-    body = max(group.symbols, key=_preference)
+    body = _body(group.symbols)
     main = debug.subprograms.get(body.address) if debug else None
     inlines: list[Inline] = []
     variables: list[Variable] = []
@@ -179,6 +182,15 @@ def _function(group: _Group, debug: DebugInfo | None, lines: LineTable) -> Funct
         inlines=tuple(inlines),
         variables=tuple(variables),
     )
+
+
+def _body(symbols: list[Symbol]) -> Symbol:
+    """Of a template, the instance with the largest numbers: the flags must not decide."""
+    rank, _ = max(map(_preference, symbols))
+    rivals = [symbol for symbol in symbols if _preference(symbol)[0] == rank]
+    parents = sorted({names.parent_symbol(symbol.name) for symbol in rivals})
+    instance = max(parents, key=lambda name: prod(map(int, _TEMPLATE_NUMBER.findall(name))))
+    return max((x for x in rivals if names.parent_symbol(x.name) == instance), key=_preference)
 
 
 def _preference(symbol: Symbol) -> tuple[int, int]:

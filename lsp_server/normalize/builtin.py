@@ -314,12 +314,7 @@ class Builtin:
 def _short_loops(reading: _Reading, results: list[Normalised], chosen: set[object]) -> set[int]:
     """Adds their positions to `chosen`. The optimiser's copies go with the one that was kept."""
     short = short_loops((loop for result in results for loop in result.compiled.loops), chosen)
-    loops = [loop for result in results for loop in result.compiled.all_loops()]
-    # What is left of a long `matmul` without its short loops would not be known as one.
-    shown = {loop.id for result in results for loop in result.facts.all_loops()}
-    for nest in (list(loop.nest()) for loop in loops if loop.id not in shown and loop.children):
-        if any(x.work.flops for x in nest) and not all(x.id in short for x in nest):
-            short -= {x.id for x in nest}
+    loops = (loop for result in results for loop in result.compiled.all_loops())
     chosen.update(loop.position for loop in loops if loop.id in short and loop.position)
     places = {reading.origins.get(number) for number in short} - {None}
     return short | {number for number, origin in reading.origins.items() if origin in places}

@@ -21,6 +21,7 @@ _MAX_STACK_ARGUMENTS = 32
 _MAX_EXPONENT = 16
 _MAX_COMPARED = 256
 _MAX_LITERAL = 3
+_INTEGER_BYTES = 4
 _MAX_AGGREGATE_CELLS = 64
 _STRING_SIZE = 8  # where libstdc++'s string has its length, after the address of its characters
 _IOSTAT = 40  # where gfortran's I/O parameter block has the address of that variable
@@ -240,6 +241,14 @@ def _referent(machine: Evaluator, value: Node) -> Node:
     return value
 
 
+def _copied_globals(machine: Evaluator) -> set[Cell]:
+    """The integers that were saved before a call, as in `old = n; f(); if (n != old)`."""
+    origin = machine.values.origin.terms
+    loads = (x for x in machine.state.values() if x.op == "load" and x.data == _INTEGER_BYTES)
+    cells = {(x.args[0].terms, x.args[0].constant) for x in loads if x.args[0].terms == origin}
+    return cells - machine.state.keys()
+
+
 def _change(
     machine: Evaluator, block: Block, local: list[Node], loops: int, *, everything: bool
 ) -> None:
@@ -255,6 +264,8 @@ def _change(
         own = pointer.terms, pointer.constant
         state.setdefault(own, machine.initial(own))
     if everything:
+        for cell in () if loops else _copied_globals(machine):
+            state[cell] = machine.values.load(machine.values.polynomial(*cell), _INTEGER_BYTES)
         cells |= {
             key: False for key in state if type(key) is tuple and key[0] not in machine.frames
         }

@@ -19,6 +19,7 @@ from lsp_server.normalize.loopnest.statements import Read, Site, Statement, Stor
 Key = int | Cell
 State = dict[Key, Node]
 
+_FIRST_ELEMENTS = 3
 _BINARY = frozenset(
     ("sub", "mul", "and", "or", "xor", "shl", "shr", "div", "mod", "max", "min", "rotate")
 )
@@ -40,6 +41,8 @@ class Evaluator:
         self.state: State = {}
         self.recent: dict[Node, Node] = {}
         """What was stored outside cells, earlier in this iteration."""
+        self.stale: set[Cell] = set()
+        """Elements that held a constant when their array was stored to with a subscript."""
         self.statements: list[Statement] = []
         self.touches: list[Touch] = []
         self.address = 0
@@ -172,6 +175,8 @@ class Evaluator:
         if cell:
             self.touches.append((cell, "read"))
         value = self.state.get(cell) if cell else self.recent.get(address)
+        if value and value.op == "int" and cell in self.stale:
+            value = None
         if value and cell and size == 8 and value.op in FLOAT_OPERATIONS and value.data == 4:
             self.halves[value] = self.state.get((cell[0], cell[1] + 4), value)
         if value and cell and size == 8 and value.op == "load" and value.data == 4:
@@ -197,6 +202,14 @@ class Evaluator:
             if values.stack in value.args or values.origin in value.args:
                 values.escaped.add(value)
 
+    def _spoil_first_elements(self, address: Node, size: int) -> None:
+        """Further on, a cell is more likely another field or variable than an element."""
+        for term in (term for term in address.terms if term[1] == 1):
+            for offset in range(address.constant, address.constant + _FIRST_ELEMENTS * size, size):
+                cell = (term,), offset
+                if cell in self.state and not self.is_private(self.values.polynomial(*cell)):
+                    self.stale.add(cell)
+
     def store(self, address: Node, value: Node, size: int, *, atomic: bool = False) -> None:
         first, second = value.args if value.op == "pair" else (value, value)
         if address.op == "select" and self._points_into_frame(address):
@@ -210,7 +223,9 @@ class Evaluator:
             self.touches.append(((first.terms, first.constant), "keep"))
         if cell is None:
             self.recent[address] = first
+            self._spoil_first_elements(address, size)
         else:
+            self.stale.discard(cell)
             self.touches.append((cell, "write"))
             old = self.state.get(cell)
             steps = old and old.terms == first.terms and abs(old.constant - first.constant) == 1

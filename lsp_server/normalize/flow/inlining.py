@@ -219,7 +219,7 @@ class Inliner:
 
 def _is_one_function(symbol: str, other: str) -> bool:
     """A constructor or a destructor has several names."""
-    return len({_VARIANT.sub(r"\\1", parent_symbol(name)) for name in (symbol, other)}) == 1
+    return len({_VARIANT.sub(r"\1", parent_symbol(name)) for name in (symbol, other)}) == 1
 
 
 def _is_recursive(routine: Routine) -> bool:

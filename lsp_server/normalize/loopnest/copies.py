@@ -10,12 +10,13 @@ from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
+from lsp_server.normalize.loopnest.distinct import reduce_apart, works
 from lsp_server.normalize.loopnest.extents import are_apart, lies_within, lines_of, stores_within
 from lsp_server.normalize.loopnest.fields import is_new_field, restore_fields
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.lengths import restore_length
 from lsp_server.normalize.loopnest.loop_lines import find_line
-from lsp_server.normalize.loopnest.merges import below, choices
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.repeats import drop_continuations
 from lsp_server.normalize.loopnest.statements import (
@@ -122,10 +123,6 @@ class _Merger:
         bases = [x for x in bases if x not in heaps] + [Base(a) for x in heaps for a in ways[x]]
         return {base if _is_one_array(base) else None for base in bases}
 
-    def _summed(self, loop: Loop) -> set[Base]:
-        tests = [s.condition for s in each(loop.body) if isinstance(s, If) and loop.early_exit]
-        return arrays_read([*(c.next for c in loop.carried), *tests], self.context, moving=True)
-
     def _preference(self, loop: Loop) -> tuple[int, ...]:
         """The best copy is the whole, scalar and general one."""
         nested = loops_in([loop])
@@ -146,12 +143,11 @@ class _Merger:
             _depth(loop),
             len({(self._key(inner), base) for inner, base, stride in strides if stride.terms}),
             len(self._work(loop)),
-            len({self.context.base(a) for a in addresses if _is_indirect(a, loop)}),
+            any(x.op == "load" and x.loops & loop.bit for a in addresses for x in atoms(a)),
             sum(bool(stride.terms) for _, _, stride in strides),
             len({base for x, base, step in strides if x is loop and step.constant and nested[1:]}),
             -sum(inner.factor > 1 and inner.lane_bytes > 0 for inner in nested),
             loop.counted,
-            len({base for _, base, stride in strides if stride is not self.values.zero}),
             loop.factor,
         )
 
@@ -256,9 +252,9 @@ class _Merger:
                 others = self._arrays(twin)
                 if arrays and others and (arrays & others or None in arrays | others):
                     return owner
-                alike_reduction = operators or not others or not _works(loop)
+                alike_reduction = operators or not others or not works(loop)
                 reduces = not arrays and operators <= self._operators(twin) and alike_reduction
-                if reduces and not self._reduce_apart(loop, twin):
+                if reduces and not reduce_apart(loop, twin, self.merges, self.context):
                     return owner
         return None
 
@@ -270,22 +266,6 @@ class _Merger:
         ]
         is_move = loop.library and not other.library and shapes[0].isdisjoint(shapes[1])
         return is_move or are_apart(loop, other, self.context)
-
-    def _reduce_apart(self, loop: Loop, other: Loop) -> bool:
-        """Two reductions of one statement differ in array or operator, or one needs the other."""
-        pair = loop, other
-        if bool(loop.early_exit) != bool(other.early_exit) and all(map(_works, pair)):
-            return True  # `maxval` first looks for a number
-        traits: list[list[set[Hashable]]] = [
-            [{*self._summed(x)} for x in pair],
-            [{*_reduction_kinds(x)} for x in pair],
-        ]
-        # Vector code may read an array only in lanes that are not followed.
-        is_whole = not any(x.lanes for x in pair) and self.values.fortran
-        apart = [a != b if is_whole else a.isdisjoint(b) for a, b in traits if a and b]
-        return any(apart) or any(
-            _uses_result(first, second, self.merges) for first, second in (pair, pair[::-1])
-        )
 
     def _is_beside(self, loop: Loop, other: Loop) -> bool:
         """The optimiser may give two loops one store, but leaves each the line of its head."""
@@ -411,27 +391,9 @@ class _Merger:
                 twin.carried.append(Carried(carried.variable, carried.initial, following))
 
 
-def _is_indirect(address: Node, loop: Loop) -> bool:
-    return any(atom.op == "load" and atom.loops & loop.bit for atom in atoms(address))
-
-
 def _is_one_array(base: Base) -> bool:
     """A temporary that an outer loop allocates is one array to the loops that follow."""
     return base.root.op == "result" or not (base.root.loops or base.root.op in UNSURE)
-
-
-def _reduction_kinds(loop: Loop) -> set[tuple[str | None, bool]]:
-    carried = [c for inner in loops_in([loop]) for c in inner.carried]
-    ends = [end for c in carried for end in choices(c.next, {}) if c.variable in end.args]
-    return {(family(end), end.op in FLOAT_OPERATIONS) for end in ends if family(end)}
-
-
-def _uses_result(loop: Loop, other: Loop, merges: dict[Node, list[Node]]) -> bool:
-    """A copy only starts from it."""
-    parts = set(walk([c.next for c in loop.carried], lambda node: node.op != "load"))
-    parts |= below([node for node in parts if node in merges and not node.loops & loop.bit], merges)
-    sums = {c.variable for c in other.carried if c.next.op in FLOAT_OPERATIONS}
-    return any(node.op == "after" and node.args[0] in sums for node in parts)
 
 
 def _reads_element(test: If) -> bool:
@@ -441,10 +403,6 @@ def _reads_element(test: If) -> bool:
 
 def _depth(loop: Loop) -> int:
     return 1 + max(map(_depth, loops_in(loop.body, into_loops=False)), default=0)
-
-
-def _works(loop: Loop) -> bool:
-    return any(isinstance(statement, Read | Store | Call) for statement in each(loop.body))
 
 
 def _dissolve_between(

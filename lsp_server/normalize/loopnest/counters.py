@@ -97,15 +97,14 @@ def _takes_one_path(carried: Carried, loop: Loop, context: Context) -> bool:
 def _step(
     carried: Carried, loop: Loop, merges: dict[Node, list[Node]], context: Context
 ) -> Node | None:
-    """The shortest, if the others are multiples of it."""
+    """The shortest, if the others go the same way."""
     values = context.values
     found = paths(carried.next, loop, merges, values)
     # Another register may hold the counter too, or the counter and a constant.
     twins = {
         c.variable: c.initial.constant - carried.initial.constant
         for c in loop.carried
-        if c.initial is carried.initial
-        or (c.initial.terms and c.initial.terms == carried.initial.terms)
+        if c.initial is carried.initial or _runs_beside(c, carried, loop, merges, context)
     }
     steps = set()
     for path in found:
@@ -115,8 +114,20 @@ def _step(
         if len(moving) != 1 or moving[0] not in twins:
             return None
         steps.add(values.add(values.subtract(path, moving[0]), values.integer(twins[moving[0]])))
+    signs = {(step.constant > 0) - (step.constant < 0) for step in steps}
+    if not any(step.terms for step in steps) and signs in ({1}, {-1}):
+        return min(steps, key=lambda step: abs(step.constant))
     for step in sorted(steps, key=lambda node: node.id):
         ratios = [values.divide(other, step) for other in steps]
         if all(ratio and not ratio.terms and ratio.constant > 0 for ratio in ratios):
             return None if step.loops & loop.bit else step
     return None
+
+
+def _runs_beside(
+    other: Carried, counter: Carried, loop: Loop, merges: dict[Node, list[Node]], context: Context
+) -> bool:
+    if not other.initial.terms or other.initial.terms != counter.initial.terms:
+        return False
+    own = other.variable.terms, counter.variable.terms
+    return all(path.terms in own for path in paths(other.next, loop, merges, context.values))

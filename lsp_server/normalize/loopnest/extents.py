@@ -147,7 +147,7 @@ def _pass_temporaries(first: Loop, second: Loop, context: Context) -> None:
 
 
 def _has_own_head(loop: Loop, context: Context) -> bool:
-    return loop.counted and bool(lines_of(loop, context))
+    return loop.counted and not loop.lanes and bool(lines_of(loop, context))
 
 
 def _take_back(part: Loop, nest: Loop, level: list[Statement], context: Context) -> None:

@@ -79,8 +79,9 @@ def _drop_keepers(body: list[Statement], context: Context) -> bool:
 
 
 def _is_reloaded(carried: Carried) -> bool:
-    """With its first value, on the paths where a call spoiled its register."""
-    return {*choices(carried.next, {})} == {carried.variable, carried.initial}
+    """From an outer loop's counter, on the paths where a call spoiled its register."""
+    is_plain = carried.initial.op == "sum" and all(x.op == "phi" for x in carried.initial.args)
+    return is_plain and {*choices(carried.next, {})} == {carried.variable, carried.initial}
 
 
 def replace_variables(body: list[Statement], table: dict[Node, Node], context: Context) -> None:

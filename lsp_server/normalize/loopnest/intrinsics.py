@@ -17,6 +17,7 @@ from lsp_server.normalize.loopnest.statements import (
     If,
     Loop,
     Read,
+    Site,
     Statement,
     Store,
     drop,
@@ -44,6 +45,8 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
         if isinstance(s, Call) and not (s.known and s.known.effect in ("memory", "copy", "math"))
     } - {None}
     calls |= {inline.called.line for inline in context.function.inlines if inline.called}
+    spliced = [Site(b.code[-1][0], b.anchor) for b in context.blocks if b.enters and loops]
+    calls |= {found[1] for site in spliced if (found := context.line(site))}
     calls |= _packing_lines(body, loops, context)
 
     def change(loop: Statement) -> list[Statement] | None:

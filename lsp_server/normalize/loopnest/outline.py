@@ -127,6 +127,8 @@ def _note_container_state(
         ]
         if all(map(is_its_own, updates)):
             table[carried.variable] = context.values.substitute(carried.initial, dict(table))
+            if carried.next.op in ("select", "join"):  # the rest of the iteration reads that
+                table[carried.next] = table[carried.variable]
     context.steady = context.steady | table
 
 

@@ -98,7 +98,6 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         context.values.fortran and repeats.share_reductions(body, context),
         not context.values.fortran and repeats.drop_twins(body, context),
         reroll.drop_remainders(body, context),
-        context.optimised and short_vectors.drop_tails(body),
         prune.remove_fixed_exits(body),
         prune.remove_idle_stores(body),
         prune.remove_dead_work(body, context),

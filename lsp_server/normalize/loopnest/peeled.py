@@ -78,12 +78,12 @@ def _links(chain: list[If], context: Context) -> list[tuple[If, If]]:
         sizes = [abs(step.constant) for step in steps if not step.terms]
         if sizes and 0 < sizes[0] <= longest and _arm_with(first, second) is not None:
             links[first, second] = sizes[0]
-    return sorted(links, key=lambda link: (-links[link], _works(*link)))
+    return sorted(links, key=lambda link: (-links[link], _works(link[0], link[1], context)))
 
 
-def _works(first: If, second: If) -> bool:
+def _works(first: If, second: If, context: Context) -> bool:
     """Jump threading may leave only a way round an iteration's work between the two tests."""
-    iteration = _up_to(_arm_with(first, second) or [], second)
+    iteration = _up_to(_arm_with(first, second) or [], second, context)
     return any(isinstance(statement, Store | Call) for statement in each(iteration))
 
 
@@ -109,18 +109,10 @@ def _arm_with(test: If, inner: Statement) -> list[Statement] | None:
 
 
 def _roll(level: list[Statement], first: If, second: If, context: Context) -> bool:
-    iteration = _up_to(_arm_with(first, second) or [], second)
+    iteration = _up_to(_arm_with(first, second) or [], second, context)
     events = [s for s in each(iteration) if isinstance(s, Store | Read)]
     places = {context.position(s.site) for s in each(list(loops_in(level)))}
     if loops_in(iteration) or any(context.position(s.site) in places for s in events):
-        return False
-    # Where the test fails, a loop ends. A test in the body of an unrolled one goes on.
-    stores = {context.origin(s.site) for s in events if isinstance(s, Store)}
-    arms = [
-        {context.origin(s.site) for s in each(arm) if isinstance(s, Store)}
-        for arm in bodies(second)
-    ]
-    if stores and all(stores & arm for arm in arms):
         return False
     values, index = context.values, context.new_index()
     table = _addresses(events, level, index, context)
@@ -242,15 +234,30 @@ def _reads(value: Node, loads: list[Node]) -> bool:
     return any(node in loads for node in walk([value]))
 
 
-def _up_to(body: list[Statement], end: If) -> list[Statement]:
-    """The statements before `end`. A test around it leaves the loop on its other side."""
+def _up_to(body: list[Statement], end: If, context: Context) -> list[Statement]:
+    """The statements before `end`. A test around it leaves the loop, unless both sides go on."""
     kept: list[Statement] = []
     for statement in body:
         if statement is end:
             break
         if isinstance(statement, If) and (arm := _arm_with(statement, end)):
+            other = statement.otherwise if arm is statement.then else statement.then
+            if twin := _copy_of(end, other, context):
+                sides = _up_to(arm, end, context), _up_to(other, twin, context)
+                then, otherwise = sides if arm is statement.then else sides[::-1]
+                return [*kept, If(statement.site, statement.condition, then, otherwise)]
             leaves: list[Statement] = [Break(statement.site)]
             arms = ([], leaves) if arm is statement.then else (leaves, [])
-            return [*kept, If(statement.site, statement.condition, *arms), *_up_to(arm, end)]
+            return [
+                *kept,
+                If(statement.site, statement.condition, *arms),
+                *_up_to(arm, end, context),
+            ]
         kept += [] if isinstance(statement, Assign) else [statement]
     return kept
+
+
+def _copy_of(test: If, body: list[Statement], context: Context) -> If | None:
+    tests = (s for s in each(body, into_loops=False) if isinstance(s, If))
+    alike = (s for s in tests if s.condition.args == test.condition.args)
+    return next((s for s in alike if context.origin(s.site) == context.origin(test.site)), None)

@@ -162,10 +162,10 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
         if not isinstance(loop, Loop):
             return None
         if not context.optimised:
-            loop.carried = [c for c in loop.carried if not _is_dead(c, context)]
+            loop.carried = [c for c in loop.carried if not _is_dead(c, loop, context)]
         # What the optimiser kept has a use, if only as an argument that is already in place.
-        has_use = loop.early_exit or loop.leaves_values or context.optimised
-        if loop.carried or (loop.early_exit if loop.counted else has_use and _varies(loop)):
+        searches = context.optimised or ((loop.early_exit or loop.leaves_values) and _varies(loop))
+        if loop.carried or (loop.early_exit if loop.counted else searches):
             return None
         does = any(shows(s) and not isinstance(s, If | Break | Assign) for s in each(loop.body))
         return None if does else []
@@ -183,11 +183,16 @@ def _varies(loop: Loop) -> bool:
     return any(value.loops & loop.bit for value in values)
 
 
-def _is_dead(carried: Carried, context: Context) -> bool:
+def _is_dead(carried: Carried, loop: Loop, context: Context) -> bool:
     """A callee may read a part of a structure unseen."""
     key, stack = carried.variable.data[1], context.values.stack
     found = isinstance(key, tuple) and key[0] == stack.terms and context.variable_at(stack, key[1])
-    return bool(found and found.kind != "aggregate") and not carried.used
+    if not found or found.kind == "aggregate":
+        return False
+    if not carried.only_compared:
+        return not carried.used
+    own = [s for s in each(loop.body) if not isinstance(s, If) or _has_effect(s)]
+    return carried.variable not in walk(value for s in own for value in operands(s))
 
 
 def remove_unused(body: list[Statement], context: Context) -> None:

@@ -156,13 +156,19 @@ def _is_flag(carried: Carried, loop: Loop) -> bool:
         return False
     sources, parts = definitions(loop.body), [carried.next]
     for part in parts:
-        if is_condition(part) or part is carried.variable or not part.loops & loop.bit:
+        if _is_truth(part) or part is carried.variable or not part.loops & loop.bit:
             continue
         inputs = sources.get(part) or part.args[part.op == "select" :]
         if not inputs or part.op not in ("or", "and", "select", "join", "after", "phi"):
             return False
         parts += [x for x in dict.fromkeys(inputs) if x not in parts]
     return True
+
+
+def _is_truth(value: Node) -> bool:
+    """A test for a negative number becomes a shift of its sign."""
+    is_sign = value.op == "shr" and value.args[1].constant in (31, 63) and not value.args[1].terms
+    return is_sign or is_condition(value)
 
 
 def _only_steps(carried: Carried, loop: Loop) -> bool:

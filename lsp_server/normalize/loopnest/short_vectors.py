@@ -48,25 +48,6 @@ def roll_short_vectors(body: list[Statement], context: Context) -> bool:
     return found
 
 
-def drop_tails(body: list[Statement]) -> bool:
-    """Drops the last iterations that outlived their vector loop. Returns if there were any."""
-    dropped: list[Statement] = []
-    for loop in loops_in(body):
-        if isinstance(loop.index.data, int):
-            continue
-        # It may itself be an epilogue.
-        own = set(walk([*loop.inputs, *(start for _, start, _ in loop.counters)]))
-        tails = [
-            s
-            for s in each(loop.body, into_loops=False)
-            if isinstance(s, Store | Read)
-            if any(x.loops & loop.bit and _ends_vectors(x) for x in {*atoms(s.address)} - own)
-        ]
-        drop(loop.body, tails)
-        dropped += tails
-    return bool(dropped)
-
-
 def _tails(level: list[Statement], context: Context) -> dict[Node, list[Store]]:
     """The scalar stores of lines that have vector stores and no loop, by where they start."""
     stores = [s for s in each(level, into_loops=False) if isinstance(s, Store)]

@@ -110,6 +110,8 @@ class Carried:
     """Its address, if it lives in memory."""
     used: bool = True
     """False for a sum that nothing can be seen to read."""
+    only_compared: bool = False
+    """It is a running extreme that decides no other variable, and is not read after its loop."""
     twins: tuple[object, ...] = ()
     """The other cells and registers that end an iteration with its value."""
     operator: str | None = None

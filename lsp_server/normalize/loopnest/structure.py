@@ -8,6 +8,7 @@ from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
 from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
@@ -244,8 +245,22 @@ class _Structurer:
             raw.initial,
             raw.next,
             used=raw.variable in self.used,
+            only_compared=self._is_only_compared(raw, cycle),
             twins=tuple(twin.variable.data[1] for twin in twins),
         )
+
+    def _is_only_compared(self, raw: Carried, cycle: Cycle) -> bool:
+        values, resolve = self.induction.values, self.induction.resolve
+        if values.optimised or cycle.parent or raw.variable not in self.used:
+            return False
+        if values.after(cycle.bit, raw.variable, 0) in self.used:
+            return False
+        updates = choices(resolve(raw.next), {})
+        if not all(x is raw.variable or x.op in ("fmax", "fmin", "max", "min") for x in updates):
+            return False
+        others = [c for c in self.trace.carried[cycle] if c is not raw and c.variable in self.used]
+        parts = list(walk(resolve(c.next) for c in others))
+        return raw.variable not in parts and not any(part.op == "join" for part in parts)
 
     def _loop(self, cycle: Cycle) -> Loop:
         count = self.induction.counts[cycle]

@@ -10,6 +10,7 @@ from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
     Carried,
     Loop,
+    Site,
     Statement,
     Store,
     assignments,
@@ -26,7 +27,9 @@ def update_key(value: Node, context: Context) -> Hashable:
     """The same for each copy of the operation that updates a reduction."""
     position = context.lines.at(value.address)
     kind = family(value), value.op in FLOAT_OPERATIONS
-    return kind, position[:2] if position else context.shape(value)
+    if position is None:
+        return kind, context.shape(value)
+    return kind, position[:2], context.line(Site(value.address))  # it may be an inlined operator's
 
 
 def arrays_read(roots: list[Node], context: Context, *, moving: bool = False) -> set[Base]:

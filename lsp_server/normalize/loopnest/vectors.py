@@ -72,7 +72,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     narrow = 8 if 0 < loop.lane_bytes < 8 else 16
     tiles = _tiles(own, loop, values)
     wide = [s for s in tiles if s.size >= narrow and s.size.bit_count() == 1]
-    if not _may_be_divided(loop) and not _all_tile(own, tiles, loop):
+    if not _may_be_divided(loop) and (loops_in(own) or not _all_tile(own, tiles, loop)):
         return False  # only neighbouring statements were packed
     if _is_row_loop(
         loop, [s for s in own if isinstance(s, Store | Read) and s.size >= 16], context

@@ -1,0 +1,51 @@
+"""Tells two reductions of one statement from the optimiser's copies of one."""
+
+from collections.abc import Hashable
+
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
+from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.loopnest.context import Base, Context
+from lsp_server.normalize.loopnest.merges import below, choices
+from lsp_server.normalize.loopnest.reductions import family
+from lsp_server.normalize.loopnest.statements import Call, If, Loop, Read, Store, each, loops_in
+from lsp_server.normalize.loopnest.totals import arrays_read
+
+
+def reduce_apart(loop: Loop, other: Loop, merges: dict[Node, list[Node]], context: Context) -> bool:
+    """Whether they differ in array or operator, or one needs the other."""
+    pair = loop, other
+    if bool(loop.early_exit) != bool(other.early_exit) and all(map(works, pair)):
+        return True  # `maxval` first looks for a number
+    traits: list[list[set[Hashable]]] = [
+        [{*_summed(x, context)} for x in pair],
+        [{*_reduction_kinds(x)} for x in pair],
+    ]
+    # Vector code may read an array only in lanes that are not followed.
+    is_whole = not any(x.lanes for x in pair) and context.values.fortran
+    apart = [a != b if is_whole else a.isdisjoint(b) for a, b in traits if a and b]
+    return any(apart) or any(
+        _uses_result(first, second, merges) for first, second in (pair, pair[::-1])
+    )
+
+
+def works(loop: Loop) -> bool:
+    return any(isinstance(statement, Read | Store | Call) for statement in each(loop.body))
+
+
+def _summed(loop: Loop, context: Context) -> set[Base]:
+    tests = [s.condition for s in each(loop.body) if isinstance(s, If) and loop.early_exit]
+    return arrays_read([*(c.next for c in loop.carried), *tests], context, moving=True)
+
+
+def _reduction_kinds(loop: Loop) -> set[tuple[str | None, bool]]:
+    carried = [c for inner in loops_in([loop]) for c in inner.carried]
+    ends = [end for c in carried for end in choices(c.next, {}) if c.variable in end.args]
+    return {(family(end), end.op in FLOAT_OPERATIONS) for end in ends if family(end)}
+
+
+def _uses_result(loop: Loop, other: Loop, merges: dict[Node, list[Node]]) -> bool:
+    """A copy only starts from it."""
+    parts = set(walk([c.next for c in loop.carried], lambda node: node.op != "load"))
+    parts |= below([node for node in parts if node in merges and not node.loops & loop.bit], merges)
+    sums = {c.variable for c in other.carried if c.next.op in FLOAT_OPERATIONS}
+    return any(node.op == "after" and node.args[0] in sums for node in parts)
