@@ -14,14 +14,6 @@ CASES = {
         end""",
         [UNIT_SUM, UNIT_SUM],
     ),
-    "like loops of one macro are one": (
-        "a.c",
-        """#define SCALE for (int i = 0; i < n; i++) x[i] *= a; \\
-                         for (int i = 0; i < m; i++) x[i] *= b;
-        void f(int n, int m, double a, double b, double *x) {
-            SCALE }""",
-        [UNIT],
-    ),
     "unlike loops of one macro are two": (
         "a.c",
         """#define SCALE for (int i = 0; i < n; i++) x[i] *= a; \\

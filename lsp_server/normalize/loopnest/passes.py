@@ -96,7 +96,6 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         extents.join_retries(body, context),
         context.values.fortran and extents.fuse_statements(body, context),
         context.values.fortran and repeats.share_reductions(body, context),
-        not context.values.fortran and repeats.drop_twins(body, context),
         reroll.drop_remainders(body, context),
         prune.remove_fixed_exits(body),
         prune.remove_idle_stores(body),

@@ -5,7 +5,6 @@ from functools import partial
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.fields import is_new_field
-from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
     Call,
     Loop,
@@ -36,29 +35,6 @@ def drop_repeats(body: list[Statement], context: Context) -> bool:
         nested = {x.site for loop in firsts.values() for x in loops_in(loop.body)}
         drop(level, repeats + [x for x in loops if x.site in nested and not loops_in(x.body)])
     return len(loops_in(body)) < len(before)
-
-
-def drop_twins(body: list[Statement], context: Context) -> bool:
-    """Like loops of one macro cannot be told from copies of one. Returns if there were any."""
-    before = loops_in(body)
-    origins = {loop: context.origin(loop.site) for loop in before}
-    if len({*origins.values()}) == len(before):
-        return False
-    for level in [body, *(loop.body for loop in before)]:
-        loops = [loop for loop in loops_in(level, into_loops=False) if origins[loop]]
-        kinds = {loop: (origins[loop], _work(loop, context)) for loop in loops}
-        firsts = {kinds[loop]: loop for loop in reversed(loops)}
-        drop(level, [loop for loop in loops if firsts[kinds[loop]] is not loop])
-    return len(loops_in(body)) < len(before)
-
-
-def _work(loop: Loop, context: Context) -> frozenset[object]:
-    own = each([loop])
-    stores = [s for s in own if isinstance(s, Store) and s.address.loops & loop.bit]
-    found: set[object] = {context.base(store.address) for store in stores}
-    found |= {s.symbol for s in own if isinstance(s, Call)}
-    found |= {family(c.next) for s in own if isinstance(s, Loop) for c in s.carried} - {None}
-    return frozenset([*found, len(loops_in(loop.body))])
 
 
 def share_reductions(body: list[Statement], context: Context) -> bool:
