@@ -73,6 +73,10 @@ class Image:
             return b""
         return segment.data[address - segment.start : address - segment.start + size]
 
+    def points_to(self, address: int) -> bool:
+        """Whether any of its data may be that address."""
+        return any(address.to_bytes(8, "little") in segment.data for segment in self.segments)
+
     def callee(self, address: int) -> str | None:
         address = self.stubs.get(address, address)
         symbol = self.function_at.get(address)

@@ -18,13 +18,13 @@ from lsp_server.normalize.facts import Facts, Normalised
 from lsp_server.normalize.flow import cycles
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph, Routine
+from lsp_server.normalize.flow.callers import Callers
 from lsp_server.normalize.flow.continuations import rejoin_copies
 from lsp_server.normalize.flow.execute import execute
 from lsp_server.normalize.flow.frames import place_variables
 from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.inlining import Inliner, Targets
 from lsp_server.normalize.flow.liveness import cell_uses
-from lsp_server.normalize.flow.nesting import Line
 from lsp_server.normalize.flow.routines import Routines
 from lsp_server.normalize.flow.speculation import remove_guesses
 from lsp_server.normalize.flow.statics import Statics
@@ -33,6 +33,7 @@ from lsp_server.normalize.flow.trips import Count
 from lsp_server.normalize.flow.unrolling import as_routine, short_loops, unroll
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Effect
+from lsp_server.normalize.lift.instruction import Instruction
 from lsp_server.normalize.loopnest import passes
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.places import Places
@@ -76,6 +77,7 @@ class Builtin:
         self.routines = Routines(program.image, program.dead_ends)
         self._inlines = {f.entry: f.inlines for f in program.functions if f.inlines}
         self._statics = Statics(self.routines)
+        self._callers = Callers(self.routines)
         self._flattened: dict[int, Routine | None] = {}
         self._callees = Callees(self.routines, self._effect_of)
 
@@ -86,8 +88,9 @@ class Builtin:
         results = flat = self._results(reading)
         routine = None if reading.context.optimised else self.routines.at(function.entry)
         statics = self._statics.read_by(routine) if routine and reading.graph.cycles else {}
-        if statics:
-            reading = self._read(function, statics=statics)
+        prologue = self._callers.prologue(routine) if routine and reading.graph.cycles else None
+        if statics or prologue:
+            reading = self._read(function, statics=statics, prologue=prologue)
             flat = self._results(reading)
         chosen: set[object] = set()
         for _ in range(_UNROLLING_ROUNDS):  # one loop's length may be fixed by the one around it
@@ -131,6 +134,7 @@ class Builtin:
         changed: Graph | None = None,
         statics: dict[int, bytes] | None = None,
         targets: Targets | None = None,
+        prologue: Instruction | None = None,
     ) -> _Reading:
         routine, declared = self.routines.at(function.entry), function
         assert routine is not None
@@ -147,19 +151,21 @@ class Builtin:
                 folded=function.is_folded,
             )
             ends = inliner.expand(routine, targets or {})
+            ends[0].code = [(function.entry, prologue)] if prologue else []
             borrowed = [inline for inlines in inliner.borrowed.values() for inline in inlines]
             function = replace(function, inlines=(*function.inlines, *borrowed))
         places = Places(function, self.program.lines)
         graph = self._graph(ends, places if optimised else None)
         values = self._values(function, graph, optimised=optimised)
         values.statics = statics or {}
-        with_uses = not (optimised or changed or statics) and bool(function.variables)
+        with_uses = not (optimised or changed or statics or prologue) and bool(function.variables)
         body, induction, steady = self._structure(function, graph, values, with_uses=with_uses)
         if graph.cycles and not (changed or targets) and (found := _targets(body, induction)):
-            return self._read(declared, None, statics, found)
+            return self._read(declared, None, statics, found, prologue)
         is_cpp = function.language == "c++"
         if optimised and (
-            (is_cpp and remove_guesses(graph, induction)) or rejoin_copies(graph, induction)
+            (is_cpp and remove_guesses(graph, induction))
+            or rejoin_copies(graph, induction, places.line)
         ):
             return self._read(function, graph, statics)
         context = Context(places, values, self.routines.convention)
@@ -210,16 +216,8 @@ class Builtin:
             position = places.position(Site(address)) if places else self.program.lines.at(address)
             return position.line if position else 0, address
 
-        def line(block: Block, address: int) -> Line | None:
-            position = self.program.lines.at(address)
-            if places is None or position is None or block.anchor is not None:
-                return None
-            depth, start, inlines = 0, 0, places.function.inlines
-            while inline := next((i for i in inlines if i.covers(address)), None):
-                depth, start, inlines = depth + 1, inline.ranges[0][0], inline.children
-            return depth, start, position.line, position.column or 0
-
         is_c = places is not None and places.function.language != "fortran"
+        line = places.line if places else lambda block, at: None
         return cycles.analyse(*ends, rank, line, places.marks if places and is_c else None)
 
     def _is_optimised(self, function: Function, routine: Routine) -> bool:

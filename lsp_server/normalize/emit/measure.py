@@ -13,7 +13,7 @@ from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.merges import choices, paths
-from lsp_server.normalize.loopnest.prune import shows
+from lsp_server.normalize.loopnest.prune import shows, unseen_reads
 from lsp_server.normalize.loopnest.records import is_filled
 from lsp_server.normalize.loopnest.reductions import last_values, only_reloaded, reductions, roles
 from lsp_server.normalize.loopnest.statements import (
@@ -97,6 +97,8 @@ class _Measurer:
                 self._charge([statement.trips] if statement.trips else [], around, address=True)
                 self._charge([c.next for c in statement.carried], inner)
                 self._tally(statement.body, inner)
+                unseen = unseen_reads(statement, self.context)
+                self._charge([self.context.values.load(s.address, s.size) for s in unseen], inner)
             elif isinstance(statement, Store) and shows(statement):
                 self._charge([statement.address], around, address=True)
                 self._charge([statement.value], around)

@@ -82,6 +82,8 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     if not known or known.effect in _READS_ANY:
         given = [value for value in passed[len(unset) :] if value not in spilled]
         unshown = [_referent(machine, value) for value in given]
+        # What a search found may be in its register already.
+        unshown += [value for value in passed[: len(unset)] if _is_left_by_loop(value)]
         unread = written - _read_again(block)
         unshown += _arguments(machine, convention.float_arguments, unread, None)
     if known and (copies or known.token in _SETS_ONLY_FIRST):
@@ -111,6 +113,11 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     call = Call(site, symbol, known, shown, results, block.callee, unshown, chosen)
     machine.statements.append(call)
     machine.statements += [Read(site, x, compared) for x in integers if compared and x.loops]
+
+
+def _is_left_by_loop(value: Node) -> bool:
+    arms = value.args[1:] if value.op == "select" else (value,)
+    return any(arm.op == "exit" and arm.data[1].op in ("select", "join") for arm in arms)
 
 
 def _read_string(machine: Evaluator, member: str, convention: Convention) -> Node:

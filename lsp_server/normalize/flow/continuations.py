@@ -1,28 +1,62 @@
-"""Finds a loop's copy of itself, which jump threading nests in it for one side of a fixed test.
-
-Such a copy ends both loops when its counter runs out, and returns to the outer one only by a test
-that never changes. No loop of the source does that.
-"""
+"""Finds a loop's copy of itself, which jump threading nests in it."""
 
 from lsp_server.normalize.flow.blocks import Cycle, Graph
 from lsp_server.normalize.flow.cycles import rejoin
 from lsp_server.normalize.flow.induction import Induction
+from lsp_server.normalize.flow.nesting import Lines
+from lsp_server.normalize.flow.shared_headers import is_scan
 
 
-def rejoin_copies(graph: Graph, induction: Induction) -> bool:
+def rejoin_copies(graph: Graph, induction: Induction, line: Lines) -> bool:
     """Changes the graph's edges, so that it must be analysed again. Returns whether it did."""
     nests = 0
     for cycle in graph.cycles:
         # The counters of the others in its nest are only known anew after that.
-        if not cycle.mask & nests and _goes_on(cycle, induction):
+        if cycle.mask & nests or cycle.irreducible:
+            continue
+        if _goes_on(cycle, induction) or _has_outer_lines(cycle, induction, line):
             nests |= cycle.mask
             rejoin(cycle)
     return bool(nests)
 
 
+def _has_outer_lines(cycle: Cycle, induction: Induction, line: Lines) -> bool:
+    """A loop with no counter starts above its inner loops, or else ends below the counted ones."""
+    outer = cycle.parent
+    if outer is None or induction.counts[outer].tests or is_scan(cycle.blocks):
+        return False
+    count = induction.counts[cycle]
+    starts = [induction.resolve(start) for _, start, _ in count.counters[:1]]
+    if count.tests and not any(start.loops & outer.bit for start in starts):
+        return False  # it starts anew
+    own = [b for b in outer.blocks if b.loop is outer]
+    around = [found for b in own for at, _ in b.code if (found := line(b, at))]
+    ends = [b for b in cycle.blocks if b.code and (b.successors[1:] or b.ending == "call")]
+    inside = [found for b in ends if (found := line(b, b.code[-1][0]))]
+    if not around or not inside:
+        return False
+    body = min(around)[:2]
+    first = min(around)[2]
+    last = max(found[2] for found in around if found[:2] == body)
+    tests = [found[2] for found in inside if found[:2] == body]
+    if not tests or min(tests) > first or len({first, last, *tests}) == 1:  # or a macro's
+        return False
+    code = (line(b, at) for b in cycle.blocks for at, _ in b.code)
+    if last <= max(found[2] for found in code if found and found[:2] == body):
+        return True
+    # The outer one may start with code that was inlined, and so has other lines.
+    before = [b for b in own if b.order < cycle.header.order]
+    is_first = all((line(b, at) or ())[:2] == body for b in before for at, _ in b.code)
+    return is_first and not count.tests
+
+
 def _goes_on(cycle: Cycle, induction: Induction) -> bool:
+    """For one side of a fixed test, a copy ends both loops when its counter runs out.
+
+    It returns to the outer one only by a test that never changes. No loop of the source does that.
+    """
     count, outer = induction.counts[cycle], cycle.parent
-    if outer is None or not count.tests or cycle.irreducible:
+    if outer is None or not count.tests:
         return False
     returns = [
         block

@@ -20,6 +20,7 @@ Key = int | Cell
 State = dict[Key, Node]
 
 _FIRST_ELEMENTS = 3
+_SCALAR_BYTES = 8
 _BINARY = frozenset(
     ("sub", "mul", "and", "or", "xor", "shl", "shr", "div", "mod", "max", "min", "rotate")
 )
@@ -207,8 +208,13 @@ class Evaluator:
         for term in (term for term in address.terms if term[1] == 1):
             for offset in range(address.constant, address.constant + _FIRST_ELEMENTS * size, size):
                 cell = (term,), offset
-                if cell in self.state and not self.is_private(self.values.polynomial(*cell)):
+                if cell in self.state and not self._is_scalar(self.values.polynomial(*cell)):
                     self.stale.add(cell)
+
+    def _is_scalar(self, address: Node) -> bool:
+        values = self.values
+        symbol = address.terms == values.origin.terms and values.image.object_at(address.constant)
+        return symbol.size <= _SCALAR_BYTES if symbol else self.is_private(address)
 
     def store(self, address: Node, value: Node, size: int, *, atomic: bool = False) -> None:
         first, second = value.args if value.op == "pair" else (value, value)

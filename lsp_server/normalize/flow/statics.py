@@ -27,12 +27,8 @@ class Statics:
         return {at: self._content(at) for at in found if self._is_fixed(at)}
 
     def _is_fixed(self, address: int) -> bool:
-        pointer = address.to_bytes(8, "little")
-        return (
-            self._exposed is not None
-            and address not in self._exposed
-            and not any(pointer in segment.data for segment in self._image.segments)
-        )
+        exposed = self._exposed
+        return exposed is not None and address not in exposed and not self._image.points_to(address)
 
     def _content(self, address: int) -> bytes:
         segment = self._image.segment_at(address)
@@ -59,7 +55,7 @@ class Statics:
         for block in routine.blocks.values():
             for at, instruction in block.code:
                 effects = instruction.writes, instruction.stores, instruction.target
-                for address, is_read in _addresses(effects, at):
+                for address, is_read in addresses_in(effects, at):
                     if (start := self._candidates.get(address)) is not None:
                         yield start, is_read and start == address and not instruction.opaque
 
@@ -75,11 +71,14 @@ class Statics:
         }
 
 
-def _addresses(template: Template, at: int, *, is_read: bool = False) -> Iterator[tuple[int, bool]]:
+def addresses_in(
+    template: Template, at: int, *, is_read: bool = False
+) -> Iterator[tuple[int, bool]]:
+    """The fixed ones, each with whether it is only read from."""
     op = template[0] if template else None
     if op in ("pc", "int", "global"):
         yield template[1] + (at if op == "pc" else 0), is_read
     else:
         for part in template:
             if type(part) is tuple:
-                yield from _addresses(part, at, is_read=op == "load")
+                yield from addresses_in(part, at, is_read=op == "load")

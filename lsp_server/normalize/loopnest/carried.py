@@ -174,17 +174,22 @@ def promote_sums(body: list[Statement], context: Context) -> bool:
 
 
 def demote_elements(body: list[Statement], context: Context) -> bool:
-    """The optimiser may give the last bin of a histogram a path and a sum of its own."""
+    """The optimiser may give the last bin of a histogram a path and a sum of its own.
+
+    So it may the element that an inner loop starts with.
+    """
     found = False
     for loop in loops_in(body):
         stores = [s for s in each(loop.body) if isinstance(s, Store)] if loop.carried else []
+        inner = sum(nested.bit for nested in loops_in(loop.body))
         moving = [s for s in stores if s.address.loops & loop.bit and s.conditional]
+        moving += [s for s in stores if s.address.loops & inner]
         for carried in list(loop.carried) if moving else ():
             home = carried.home or (carried.initial.op == "load" and carried.initial.args[0])
-            lines = {context.origin(Site(x.address)) for x in choices(carried.next, {}) if x.args}
-            lines |= {context.origin(s.site) for s in stores if s.address is home}
+            lines = {context.line(Site(x.address)) for x in choices(carried.next, {}) if x.args}
+            lines |= {context.line(s.site) for s in stores if s.address is home}
             if home and any(
-                context.base(s.address) == context.base(home) and context.origin(s.site) in lines
+                context.base(s.address) == context.base(home) and context.line(s.site) in lines
                 for s in moving
             ):
                 carried.stepper = found = True

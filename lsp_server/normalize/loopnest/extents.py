@@ -172,6 +172,9 @@ def _without_repeat(loop: Statement, context: Context) -> list[Statement] | None
     inner = next((x for x in children if context.origin(x.site) == origin), None)
     if inner is None or loop.counted or (inner.counted and not inner.early_exit):
         return None
+    calls = [s for s in each(loop.body, into_loops=False) if isinstance(s, Call)]
+    if any((at := context.position(s.site)) and at < (origin[1] or at) for s in calls):
+        return None  # its own head is further up
     starts = [start for _, start, _ in inner.counters] if inner.counted else []
     starts_anew = starts and not any(start.loops & loop.bit for start in starts)
     if starts_anew or are_apart(loop, inner, context):

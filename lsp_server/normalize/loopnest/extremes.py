@@ -122,6 +122,8 @@ def _direction(choice: Node, variable: Node, merges: dict[Node, list[Node]]) -> 
     if order not in (LESS, GREATER) or variable not in test.args:
         return None
     keeps = [variable in choices(arm, merges) for arm in arms]
+    if all(keeps):  # further tests may turn the value down
+        keeps = [arm is variable for arm in arms]
     if keeps[0] == keeps[1]:
         return None
     is_lower = (test.args[0] is variable) == (order == LESS)

@@ -33,7 +33,7 @@ def correct_sites(body: list[Statement], context: Context) -> None:
             others = [site for site in exits if context.origin(site) not in inner]
             loop.site = others[-1] if others else loop.site
         content = _content_lines(loop, context) if inner else []
-        head = _is_in_its_body(loop, content, context) and _head(loop, content, context)
+        head = _is_in_its_body(loop, content, context) and _head(loop, content, body, context)
         if head and not _is_taken(head, loop, set(content), body, context):
             loop.site = head
 
@@ -71,7 +71,7 @@ def _content_lines(loop: Loop, context: Context) -> list[int]:
     return sorted(line[1] for line in lines if here and line and line[0] == here[0])
 
 
-def _head(loop: Loop, content: list[int], context: Context) -> Site | None:
+def _head(loop: Loop, content: list[int], body: list[Statement], context: Context) -> Site | None:
     """Its counter is set before it, and often stepped in it, on a line above all its work."""
     cycle, here = loop.index.data, context.line(loop.site)
     if not (isinstance(cycle, Cycle) and here):
@@ -86,6 +86,11 @@ def _head(loop: Loop, content: list[int], context: Context) -> Site | None:
 
     own = above([block for block in cycle.blocks if block.loop is cycle])
     before = above(_blocks_before(cycle))
+    # A counter may keep the line on which it got its first value, above an earlier loop.
+    others = [x for x in loops_in(body) if x.mask & ~x.bit == loop.mask & ~loop.bit]
+    heads = [line[1] for x in others if (line := context.line(x.site)) and line[1] < first]
+    floor = max(heads, default=0)
+    own, before = ({n: site for n, site in x.items() if n >= floor} for x in (own, before))
     if both := own.keys() & before.keys():
         return own[min(both)]
     return before[max(before)] if before else own[max(own)] if own else None

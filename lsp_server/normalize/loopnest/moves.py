@@ -178,7 +178,10 @@ class _Mover:
         if store is None or not isinstance(loop, Loop):
             return None
         trips = loop.trips
-        if trips and not trips.terms and 0 <= trips.constant * store.size <= MAX_INLINE_BYTES:
+        if trips is self.values.zero:
+            self.changed = True
+            return []
+        if trips and not trips.terms and 0 < trips.constant * store.size <= MAX_INLINE_BYTES:
             table = {loop.index: self.values.zero}
             address, value = (
                 self.values.substitute(v, table) for v in (store.address, store.value)

@@ -18,6 +18,7 @@ from lsp_server.normalize.loopnest import (
     recurrences,
     reductions,
     repeats,
+    repetitions,
     reroll,
     runtime,
     short_vectors,
@@ -52,6 +53,7 @@ def undo_optimiser(
     spared: set[Statement] = set()
     if context.optimised:
         spared = peeled.peeled_accesses(body, context) | sweeps.swept_accesses(body, context)
+        spared |= repetitions.repeated_accesses(body, context)
     runtime.remove_temporaries(body, context, spared)
     if context.optimised:
         recurrences.note_recurrences(body, context)
@@ -67,7 +69,9 @@ def undo_optimiser(
 def simplify(body: list[Statement], unpruned: list[Statement] | None, context: Context) -> bool:
     """Goes on to the form that every build can reach. Returns whether that is another."""
     rolled = unpruned is not None and (
-        peeled.roll_peeled(unpruned, context) | vector_runs.roll_vector_runs(unpruned, context)
+        peeled.roll_peeled(unpruned, context)
+        | vector_runs.roll_vector_runs(unpruned, context)
+        | repetitions.roll_repetitions(unpruned, context)
     )
     if unpruned and rolled:
         body[:] = unpruned

@@ -91,10 +91,12 @@ def roll_peeled(body: list[Statement], context: Context) -> bool:
     """Returns whether it found any. The other iterations are left, as copies of the new loop."""
     found = False
     # In a loop without a counter, such a chain is jump threading.
-    for level in [body, *(loop.body for loop in loops_in(body) if not _is_threaded(loop))]:
+    for around in (None, *(loop for loop in loops_in(body) if not _is_threaded(loop))):
+        level = around.body if around else body
         for chain in _chains(level, context):
             for first, second in reversed(_links(chain, context)):
-                if first in each(level, into_loops=False) and _roll(level, first, second, context):
+                is_left = first in each(level, into_loops=False)
+                if is_left and _roll(level, around, first, second, context):
                     found = True
                     break
     return found
@@ -108,7 +110,9 @@ def _arm_with(test: If, inner: Statement) -> list[Statement] | None:
     return next((arm for arm in bodies(test) if inner in each(arm, into_loops=False)), None)
 
 
-def _roll(level: list[Statement], first: If, second: If, context: Context) -> bool:
+def _roll(
+    level: list[Statement], around: Loop | None, first: If, second: If, context: Context
+) -> bool:
     iteration = _up_to(_arm_with(first, second) or [], second, context)
     events = [s for s in each(iteration) if isinstance(s, Store | Read)]
     places = {context.position(s.site) for s in each(list(loops_in(level)))}
@@ -116,19 +120,10 @@ def _roll(level: list[Statement], first: If, second: If, context: Context) -> bo
         return False
     values, index = context.values, context.new_index()
     table = _addresses(events, level, index, context)
-    sums = _sums(
-        level, [values.load(a, s.size) for s in events if (a := s.address) in table], context
-    )
-    stored = set(walk(s.value for s in events if isinstance(s, Store) and s.address in table))
-    sums = [(before, after) for before, after in sums if after not in stored]
-    if not table or not (sums or any(isinstance(s, Store | Break | Call) for s in each(iteration))):
+    carried = carried_by(level, around, events, table, index, context)
+    works = any(isinstance(s, Store | Break | Call) for s in each(iteration))
+    if not table or not (carried or works):
         return False
-    carried = []
-    for before, after in sums:
-        variable = values.node("phi", (), (index, after), index.loops | after.loops)
-        added = values.add(variable, values.subtract(after, before)) if after.op == "sum" else after
-        following = values.substitute(added, table | {before: variable})
-        carried.append(Carried(variable, values.zero, following))
     iteration = duplicate(iteration)  # its tests are also among those that are emptied below
     for store in (s for s in iteration if isinstance(s, Store)):
         store.conditional = False
@@ -187,11 +182,50 @@ def _addresses(
     return table
 
 
-def _sums(level: list[Statement], loads: list[Node], context: Context) -> list[tuple[Node, Node]]:
+def carried_by(
+    level: list[Statement],
+    around: Loop | None,
+    events: list[Store | Read],
+    table: dict[Node, Node],
+    index: Node,
+    context: Context,
+) -> list[Carried]:
+    """The variables of a loop that is made from one iteration. `table` has its addresses."""
+    values, carried = context.values, []
+    roots = [value for statement in each(level) for value in operands(statement)]
+    roots += [c.next for c in around.carried] if around else []
+    loads = [values.load(s.address, s.size) for s in events if s.address in table]
+    stored = set(walk(s.value for s in events if isinstance(s, Store) and s.address in table))
+    for before, after in _sums(level, roots, loads, context):
+        if after not in stored:
+            variable = values.node("phi", (), (index, after), index.loops | after.loops)
+            step = values.subtract(after, before)
+            added = values.add(variable, step) if after.op == "sum" else after
+            following = values.substitute(added, table | {before: variable})
+            carried.append(Carried(variable, values.zero, following))
+    if carried or any(isinstance(event, Store) for event in events):
+        return carried
+    return _notes(roots, loads, table, index, context)
+
+
+def _notes(
+    roots: list[Node], loads: list[Node], table: dict[Node, Node], index: Node, context: Context
+) -> list[Carried]:
+    """A search that stores nothing only notes where a test of an element held."""
+    values = context.values
+    for node in walk(roots):
+        if node.op == "select" and not {*node.args[0].args}.isdisjoint(loads):
+            variable = values.node("phi", (), (index, node), index.loops | node.loops)
+            test = values.substitute(node.args[0], dict(table))
+            return [Carried(variable, values.zero, values.select(test, index, variable))]
+    return []
+
+
+def _sums(
+    level: list[Statement], roots: list[Node], loads: list[Node], context: Context
+) -> list[tuple[Node, Node]]:
     """Each reduction's value before the iteration that reads `loads`, and after it."""
     merges = assignments(level)
-    roots = [value for statement in each(level) for value in operands(statement)]
-    roots += [c.next for loop in loops_in(level) for c in loop.carried]
     found, counts = {}, {}
     for node in walk(roots):
         if family(node) and node.op != "sum" and len(node.args) == 2:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from lsp_server.binary.program import Function, LineTable, Position, Span
 from lsp_server.normalize.flow.blocks import Block
+from lsp_server.normalize.flow.nesting import Line
 from lsp_server.normalize.loopnest.statements import Site
 
 
@@ -34,6 +35,16 @@ class Places:
                 position = inline.called
             inlines = inline.children
         return position
+
+    def line(self, block: Block, address: int) -> Line | None:
+        """In the function's own code, or in what the compiler inlined into that."""
+        position = self.lines.at(address)
+        if position is None or block.anchor is not None:
+            return None
+        depth, start, inlines = 0, 0, self.function.inlines
+        while inline := next((i for i in inlines if i.covers(address)), None):
+            depth, start, inlines = depth + 1, inline.ranges[0][0], inline.children
+        return depth, start, position.line, position.column or 0
 
     def marks(self, block: Block) -> list[tuple[bool, Position]]:
         """The function's own statements that start in a block, each with whether that is unsure."""

@@ -167,6 +167,8 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
         searches = context.optimised or ((loop.early_exit or loop.leaves_values) and _varies(loop))
         if loop.carried or (loop.early_exit if loop.counted else searches):
             return None
+        if unseen_reads(loop, context):
+            return None
         does = any(shows(s) and not isinstance(s, If | Break | Assign) for s in each(loop.body))
         return None if does else []
 
@@ -175,6 +177,14 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
         return False
     remove_unused(body, context)
     return True
+
+
+def unseen_reads(loop: Loop, context: Context) -> list[Read]:
+    """Those of an optimised loop that seems to have no result. It is an argument of a call."""
+    own = each(loop.body) if context.optimised and not loop.carried else []
+    if any(isinstance(s, Store | Call | Loop) for s in own):
+        return []
+    return [s for s in own if isinstance(s, Read) and loop.index in s.address.args]
 
 
 def _varies(loop: Loop) -> bool:

@@ -3,8 +3,9 @@
 from collections import Counter
 from itertools import pairwise
 
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
+from lsp_server.normalize.loopnest.prune import leaves
 from lsp_server.normalize.loopnest.records import split_records
 from lsp_server.normalize.loopnest.rescaling import (
     MAX_FACTOR,
@@ -58,12 +59,23 @@ def drop_remainders(body: list[Statement], context: Context) -> bool:
             for main, loop in (pair, pair[::-1]):
                 if not _is_remainder(loop) or main in dropped:
                     continue
-                was_peeled = isinstance(loop.index.data, int) and loop.merged
-                is_alike = main.factor > 1 and (was_peeled or work(loop) == work(main))
-                if is_alike or _finishes(loop, main, context):
+                is_alike = main.factor > 1 and (_was_peeled(loop) or work(loop) == work(main))
+                if (is_alike or _finishes(loop, main, context)) and _shares_length(loop, main):
                     dropped.add(loop)
     replace(body, lambda statement: [] if statement in dropped else None)
     return bool(dropped)
+
+
+def _was_peeled(loop: Loop) -> bool:
+    return isinstance(loop.index.data, int) and loop.merged
+
+
+def _shares_length(loop: Loop, main: Loop) -> bool:
+    own, other = (
+        {leaf for leaf in leaves([x.trips] if x.trips else []) if leaf.op in ("load", "argument")}
+        for x in (loop, main)
+    )
+    return own <= other or not other
 
 
 def _finishes(loop: Loop, main: Loop, context: Context) -> bool:
@@ -95,9 +107,13 @@ def _is_modulus(length: Node) -> bool:
 
 def _is_remainder(loop: Loop) -> bool:
     """Whether its length is what a division by a constant leaves."""
-    parts = walk([loop.trips] if loop.trips else [], lambda node: node.op != "load")
-    rounds = any(node.op in ("mod", "and", "shr", "div") for node in parts)
-    return rounds and loop.factor == 1 and not loop.library and not loops_in(loop.body)
+    length = loop.trips
+    if length is None or loop.factor > 1 or loop.library or loops_in(loop.body):
+        return False
+    if [x.op for x in atoms(length)] in (["shr"], ["div"]) and not _was_peeled(loop):
+        return False
+    parts = walk([length], lambda node: node.op != "load")
+    return any(node.op in ("mod", "and", "shr", "div") for node in parts)
 
 
 def _roll_copies(loop: Loop, context: Context) -> None:

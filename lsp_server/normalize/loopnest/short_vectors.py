@@ -62,14 +62,14 @@ def _tails(level: list[Statement], context: Context) -> dict[Node, list[Store]]:
     for store in stores:
         if lanes[store.site] == 1 and context.origin(store.site) in packed:
             here = context.position(store.site)
-            ends = [atom for atom in atoms(store.address) if _ends_vectors(atom)]
+            ends = [atom for atom in atoms(store.address) if ends_vectors(atom)]
             is_tail = not here or here.line in taken or context.base(store.address) in arrays
             if not is_tail and len(ends) == 1:
                 tails.setdefault(ends[0], []).append(store)
     return tails
 
 
-def _ends_vectors(atom: Node) -> bool:
+def ends_vectors(atom: Node) -> bool:
     parts = walk([atom], lambda node: node.op in ("select", "sum"))
     masks = [(x.op, x.args[1].constant) for x in parts if x.op in ("and", "or")]
     # Fortran counts from 1, so after one pair it goes on at `n | 1`.
@@ -105,7 +105,7 @@ def _roll_sums(
     # The loop around them may itself be an epilogue.
     outer = set(walk([around.trips] if around and around.trips else []))
     reads = [s for s in own if isinstance(s, Read)]
-    reads = [s for s in reads if any(_ends_vectors(x) for x in atoms(s.address) if x not in outer)]
+    reads = [s for s in reads if any(ends_vectors(x) for x in atoms(s.address) if x not in outer)]
     if not reads:
         return False
     values, loops = context.values, loops_in(level, into_loops=False)
@@ -123,7 +123,7 @@ def _roll_sums(
     finals: dict[Node, Node] = {}
     lines = set()
     stores = (s for s in own if isinstance(s, Store))
-    elements = {s.value for s in stores if any(map(_ends_vectors, {*atoms(s.address)} - outer))}
+    elements = {s.value for s in stores if any(map(ends_vectors, {*atoms(s.address)} - outer))}
     for chain in updates.values():
         last, links = chain[-1], set(chain)
         terms = [x for x in last.args if links.isdisjoint(choices(x, {}))]
@@ -133,7 +133,7 @@ def _roll_sums(
             continue
         if len(terms) != 1 or not loads or last.loops & ~(around.mask if around else 0):
             continue
-        ends = [atom for load in loads for atom in atoms(load.args[0]) if _ends_vectors(atom)]
+        ends = [atom for load in loads for atom in atoms(load.args[0]) if ends_vectors(atom)]
         loop = Loop(Site(last.address), context.new_index(), [], counted=True, merged=True)
         table = dict.fromkeys(ends, values.zero) | {ends[0]: loop.index}
         total = values.node("phi", (), (loop.index, last), loop.bit | last.loops)

@@ -5,7 +5,7 @@ only the C and the model's facts rest on it. A verdict may only take it as an as
 """
 
 from lsp_server.normalize.flow.algebra import widened
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.reductions import family, reductions
@@ -73,7 +73,7 @@ class _Inside:
         for node in pending:
             if node in targets:
                 return True
-            if node.op == "compare" and frozenset(node.args) in self.contests:
+            if node.op == "compare" and frozenset(map(widened, node.args)) in self.contests:
                 continue
             if node.loops & self.varying:
                 parts = self._copied(node) if not through_any or node.op != "select" else None
@@ -108,7 +108,8 @@ class _Inside:
         ):
             return None
         held = {node for node in web if node.loops & self.varying} - {*strays}
-        self.contests = {frozenset(x.args) for x in updates if family(x) in ("min", "max")}
+        extremes = [update for update in updates if family(update) in ("min", "max")]
+        self.contests = {frozenset(map(widened, update.args)) for update in extremes}
         if any(self._reaches(term, held, through_any=True) for term in terms):
             return None
         return None if self._is_used(held, {*strays, *terms}) else operators.pop()
@@ -138,6 +139,9 @@ class _Inside:
         for other in self.loop.carried:
             is_copy = other.variable in held or self._only_copies(other, held | terms)
             uses += [] if is_copy else [other.next]
+            if other.variable not in held and not self.contests:  # a test of a sum may set a flag
+                choosing = walk([other.next], lambda node: node.op == "select")
+                uses += [node.args[0] for node in choosing if node.op == "select"]
         return any(self._reaches(use, held, through_any=True) for use in uses)
 
     def _does_work(self, statement: Statement, held: set[Node], terms: set[Node]) -> bool:

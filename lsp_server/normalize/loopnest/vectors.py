@@ -121,6 +121,8 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         counted = counted or _factor_by_elements(loop, tiles, span > element, context)
     # Vectors that fill an array with one statement hold elements, however many an iteration had.
     records = not tiled.issuperset(written) or len(set(written)) < len(written)
+    if 0 < counted < factor and not written:  # the lanes of a sum may be narrower than its terms
+        element, factor = min(element * factor // counted, 8), counted
     if counted > factor or (counted and (records or not loop.trips or not loop.trips.terms)):
         factor = counted
     elif not counted and not tiled:
@@ -132,8 +134,10 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     steps = [(s.size, _stride(s.address, loop, values)) for s in {*firsts} & {*wide}]
     late = min((size * factor // -step - 1 if step < 0 else 0 for size, step in steps), default=0)
 
-    kept = set(firsts)
-    fills = {s for s in kept if s in wide and written.count(s.address.terms) == 1 and not late}
+    kept: set[Statement] = set(firsts)
+    if not firsts and not loop.carried:  # only its reads show what it does
+        kept.update({read.address.terms: read for read in reversed(wide)}.values())
+    fills = {s for s in firsts if s in wide and written.count(s.address.terms) == 1 and not late}
 
     def change(statement: Statement) -> list[Statement] | None:
         if isinstance(statement, Read | Store) and statement.address.loops & loop.bit:

@@ -1,0 +1,143 @@
+"""Finds the arguments of a local function that are the same constants at all its calls.
+
+The optimiser builds those into the function, and drops or unrolls the loops that they decide.
+"""
+
+from functools import cached_property
+
+from lsp_server.normalize.flow.algebra import Algebra
+from lsp_server.normalize.flow.blocks import RawBlock, Routine
+from lsp_server.normalize.flow.evaluate import Evaluator, Key, State
+from lsp_server.normalize.flow.routines import MAX_FUNCTION_BYTES, Routines
+from lsp_server.normalize.flow.statics import addresses_in
+from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.lift.instruction import Instruction, Template
+
+_MAX_STACK_ARGUMENTS = 16
+_WORD = 8
+
+
+class Callers:
+    """Only of unoptimised code, which sets each argument just before its call."""
+
+    def __init__(self, routines: Routines) -> None:
+        self._routines = routines
+        self._image = routines.image
+        self._convention = routines.convention
+        self._values = Algebra(routines.image, 0, fortran=False, optimised=True)
+        self._fixed: dict[int, State] = {}
+        self._frames: dict[int, State] = {}
+
+    def prologue(self, routine: Routine) -> Instruction | None:
+        """It sets those arguments, as if the function did that first."""
+        writes, stores = [], []
+        for key, value in self._arguments(routine).items():
+            constant = "global" if value.terms else "int", value.constant
+            if isinstance(key, int):
+                writes.append((key, constant))
+            else:
+                place = "add", ("reg", self._convention.stack), ("int", key[1])
+                stores.append((place, constant, _WORD))
+        return Instruction(0, "enter", tuple(writes), tuple(stores)) if writes or stores else None
+
+    def _arguments(self, routine: Routine) -> State:
+        address = routine.symbol.address
+        # In a linked file, all of the program would have to be decoded.
+        if address not in self._fixed and routine.symbol.local and not self._image.linked:
+            self._fixed[address] = {}  # the answer within a recursion
+            first, *others = [self._passed(*call) for call in self._calls.get(address, ())] or [{}]
+            self._fixed[address] = {
+                key: value
+                for key, value in first.items()
+                if all(other.get(key) is value for other in others)
+            }
+        return self._fixed.get(address, {})
+
+    def _passed(self, caller: Routine, call: RawBlock) -> State:
+        """The constants that a call passes, by where its callee finds them."""
+        convention, values = self._convention, self._values
+        is_entry = call is caller.blocks[caller.symbol.address]
+        state = self._run(call, self._on_entry(caller) if is_entry else self._frame(caller))
+        top = state[convention.stack]
+        found: dict[Key, Node | None] = {
+            register: state.get(register)
+            for register in (*convention.arguments, *convention.float_arguments)
+        }
+        for offset in range(0, _MAX_STACK_ARGUMENTS * _WORD, _WORD):
+            key = values.stack.terms, offset + convention.return_address_bytes
+            found[key] = state.get((top.terms, top.constant + offset))
+            if found[key] is None or convention.arguments[-1] not in state:
+                del found[key]
+                break
+        lanes = {key: x.args[0] if x.op == "pair" else x for key, x in found.items() if x}
+        return {key: value for key, value in lanes.items() if self._is_constant(value)}
+
+    def _is_constant(self, value: Node) -> bool:
+        """A number, or the address of one or of a function."""
+        is_address = value.terms == self._values.origin.terms
+        return not value.terms or (is_address and bool(self._image.constant(value.constant, 1)))
+
+    def _on_entry(self, routine: Routine) -> State:
+        return self._arguments(routine) | {self._convention.stack: self._values.stack}
+
+    def _frame(self, routine: Routine) -> State:
+        """Its frame after its first block, without the variables that may change later."""
+        address, convention = routine.symbol.address, self._convention
+        if address not in self._frames:
+            entry = routine.blocks[address]
+            state = self._run(entry, self._on_entry(routine))
+            pointers: State = {
+                x: state[x] for x in (convention.stack, convention.frame) if x in state
+            }
+            changed = self._changed(routine, pointers)
+            self._frames[address] = pointers | {
+                key: value
+                for key, value in state.items()
+                if isinstance(key, tuple) and key[0] == self._values.stack.terms
+                if key[1] not in changed
+            }
+        return self._frames[address].copy()
+
+    def _changed(self, routine: Routine, pointers: State) -> set[int]:
+        """The places in its frame whose address it takes, or that it sets after its first block."""
+        places: list[Template] = []
+        for start, block in routine.blocks.items():
+            for _, instruction in block.code:
+                places += [value for _, value in instruction.writes]
+                if start != routine.symbol.address:
+                    places += [place for place, _, _ in instruction.stores]
+        return {
+            pointers[place[1][1]].constant + place[2][1]
+            for place in places
+            if place[0] == "add" and place[1][0] == "reg" and place[2][0] == "int"
+            if place[1][1] in pointers
+        }
+
+    def _run(self, block: RawBlock, state: State) -> State:
+        machine = Evaluator(self._values, ())
+        machine.state = state
+        for machine.address, instruction in block.code[: -1 if block.ending == "call" else None]:
+            results = [(key, machine.value(value)) for key, value in instruction.writes]
+            for place, value, size in instruction.stores:
+                machine.store(machine.scalar(place), machine.value(value), size)
+            state.update(results)
+        return state
+
+    @cached_property
+    def _calls(self) -> dict[int, list[tuple[Routine, RawBlock]]]:
+        """Those of each function that nothing can reach in another way."""
+        image = self._image
+        routines = [self._routines.small(x.address, MAX_FUNCTION_BYTES) for x in image.functions]
+        calls: dict[int, list[tuple[Routine, RawBlock]]] = {}
+        named = set(image.pointers.values())
+        for routine in filter(None, routines):
+            for call in routine.calls:
+                calls.setdefault(call.callee or 0, []).append((routine, call))
+            for at, instruction in (pair for x in routine.blocks.values() for pair in x.code):
+                if not instruction.reads:
+                    named.update(address for address, _ in addresses_in(instruction.writes, at))
+        return {
+            address: found
+            for address, found in calls.items()
+            if all(routines) and address not in named and not image.points_to(address)
+        }

@@ -1,0 +1,126 @@
+"""A nest has the loops of its source, whichever headers the optimiser gave them."""
+
+import pytest
+from test_normal_forms import LEVELS, in_order, shape_at
+
+UNIT = (["unit"], [], [])
+
+CASES = {
+    "a partition has both its scans": (
+        "a.c",
+        """int f(double *key, int low, int high, double pivot) {
+            for (;;) {
+                while (key[++low] < pivot) ;
+                while (key[--high] > pivot) ;
+                if (low >= high) break;
+                double kept = key[low];
+                key[low] = key[high];
+                key[high] = kept; }
+            return low; }""",
+        [([], [], [UNIT, UNIT])],
+    ),
+    "a partition by goto has both its scans": (
+        "a.f90",
+        """subroutine f(key, low, high, pivot, cut)
+        real(8) :: key(*), pivot, kept
+        integer :: high, cut
+        i = low - 1
+        j = high + 1
+        10 continue
+        20 continue
+        j = j - 1
+        if (key(j) > pivot) goto 20
+        30 continue
+        i = i + 1
+        if (key(i) < pivot) goto 30
+        if (i < j) then
+          kept = key(i)
+          key(i) = key(j)
+          key(j) = kept
+          goto 10
+        end if
+        cut = j
+        end""",
+        [([], [], [UNIT, UNIT])],
+    ),
+    "a search that goes on where it stopped is a loop of its own": (
+        "a.c",
+        """int f(int rest, int most) {
+            int prime = 2;
+            while (rest > 1) {
+                int found = 0;
+                for (int trial = prime; trial < 24; trial++)
+                    if (rest % trial == 0) { found = 1; prime = trial; break; }
+                if (!found) return 0;
+                rest /= prime; }
+            return 1; }""",
+        [([], [], [([], [], [])])],
+    ),
+    "the two phases of a heap sort are one loop": (
+        "a.f90",
+        """subroutine f(n, heap)
+        real(8) :: heap(n), held
+        integer :: top, last, parent, child
+        top = n / 2 + 1
+        last = n
+        do
+          if (top > 1) then
+            top = top - 1
+            held = heap(top)
+          else
+            held = heap(last)
+            heap(last) = heap(1)
+            last = last - 1
+            if (last == 1) then
+              heap(1) = held
+              return
+            end if
+          end if
+          parent = top
+          child = top + top
+          do while (child <= last)
+            if (child < last) then
+              if (heap(child) < heap(child + 1)) child = child + 1
+            end if
+            if (held < heap(child)) then
+              heap(parent) = heap(child)
+              parent = child
+              child = child + child
+            else if (held > heap(child)) then
+              child = last + 1
+            else
+              heap(parent) = heap(child) + 1
+              parent = child
+              child = child + child
+            end if
+          end do
+          heap(parent) = held
+        end do
+        end""",
+        [([], [], [(["irregular"], [], [])])],
+    ),
+    "a loop does not take the line of an earlier one's counter": (
+        "a.c",
+        """double f(int n, const double *packed, const double *b, double *x) {
+            int at = 1, i, j;
+            double total = 0;
+            for (i = 1; i <= n; ++i)
+                x[i] = b[i];
+            for (i = 1; i <= n; ++i) {
+                double v = x[i];
+                total += v * v / packed[at];
+                for (j = i + 1; j <= n; ++j) {
+                    ++at;
+                    x[j] -= v * packed[at]; }
+                ++at; }
+            return total; }""",
+        [UNIT, ([], ["+"], [UNIT])],
+    ),
+}
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("case", CASES)
+def test_every_level_gives(case, level, tmp_path):
+    name, text, expected = CASES[case]
+    assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)
