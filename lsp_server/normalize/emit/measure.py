@@ -7,18 +7,18 @@ from functools import lru_cache, partial
 from lsp_server.binary.names import is_internal
 from lsp_server.normalize.emit.arrays import Arrays
 from lsp_server.normalize.emit.callees import Callees, display_name, is_recursive
+from lsp_server.normalize.emit.traffic import Traffic
 from lsp_server.normalize.emit.variables import assigned_in
 from lsp_server.normalize.facts import Access, Callee, Facts, LoopFacts, Scalar, Stride, Work
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition
 from lsp_server.normalize.flow.values import Node, atoms, walk
-from lsp_server.normalize.loopnest.context import Base, Context
+from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices, paths
 from lsp_server.normalize.loopnest.prune import shows, unseen_reads
 from lsp_server.normalize.loopnest.records import is_filled
 from lsp_server.normalize.loopnest.reductions import last_values, only_reloaded, reductions, roles
 from lsp_server.normalize.loopnest.statements import (
     Call,
-    Carried,
     If,
     Loop,
     Opaque,
@@ -28,9 +28,7 @@ from lsp_server.normalize.loopnest.statements import (
     Store,
     Switch,
     assignments,
-    definitions,
     each,
-    loops_in,
     operands,
 )
 
@@ -38,7 +36,6 @@ _FLOPS = ("fadd", "fsub", "fmul", "fdiv", "sqrt")
 _BITS = ("bits", "and", "or", "xor", "shl", "shr", "rotate", "popcount", "bitscan")
 _INTEGER = ("sum", "add", "mul", "div", "mod", "max", "min", "abs")
 _MAX_UNIT_STRIDE = 256
-_MAX_ARRAYS = 24
 
 _Coverage = frozenset[tuple[int, int]]
 """The offset and the size of each access that differs from the others only by a constant."""
@@ -64,7 +61,7 @@ class _Measurer:
         structure += [s.trips for s in each(body) if isinstance(s, Loop) and s.trips]
         self._steering = {node.args[0] for node in walk(structure) if node.op == "load"}
         self._assigned = assignments(body)
-        self._definitions = definitions(body)
+        self._traffic = Traffic(body, context, self.loads)
         self._signs: dict[object, set[object]] = {}
         self._seen: set[tuple[Loop | None, Node]] = set()
 
@@ -240,19 +237,7 @@ class _Measurer:
             # Unoptimised code reads a complex number in halves, to pass it on whole.
             whole = None if self.context.optimised else live.get(event.address)
             sizes[offset] = max(event.size, sizes.get(offset, 0), whole.data if whole else 0)
-        # An element of an array that an inner loop runs through costs no traffic of its own.
-        swept = {base for inner in loops_in(loop.body) for base in self._swept(inner)}
-        moving = [event for event in moving if swept.isdisjoint(self._arrays(event.address))]
-        # Nor does the one at which a search stopped, which some builds reach within the search.
-        searches = sum(x.bit for x in loops_in(loop.body) if x.early_exit or not x.counted)
-        moving = [s for s in moving if not (searches and self._follows(s.address, searches))]
-        # Nor does a field of what a callee has just returned.
-        moving = [s for s in moving if not _is_returned(s.address, loop, self._assigned)]
-        # Nor does the table behind `isspace` or `toupper`, which other builds call.
-        moving = [s for s in moving if not _is_character_table(self.context.base(s.address))]
-        # Nor does the best element so far, which the optimiser keeps in a register.
-        best = {c.variable for c in loop.carried if _is_position(c, loop)}
-        moved = {s for s in moving if isinstance(s, Store) or best.isdisjoint(atoms(s.address))}
+        moved = self._traffic.moved(moving, loop)
         coverage = {terms: frozenset(sizes.items()) for terms, sizes in covered.items()}
         accesses: dict[tuple[Node, bool], Access] = {}
         for event in events:
@@ -283,14 +268,6 @@ class _Measurer:
                 )
             accesses[event.address, write] = access
         return tuple(accesses.values())
-
-    def _follows(self, address: Node, loops: int) -> bool:
-        """Whether it is where one of these loops stopped."""
-        parts = list(walk([address], lambda node: node.op != "after"))
-        merges = self._assigned
-        arms = [arm for node in parts if node in merges for arm in choices(node, merges)]
-        parts += walk(arms, lambda node: node.op != "after")
-        return any(node.op == "after" and node.data[0] & loops for node in parts)
 
     def _unsteady(self, parts: list[Node], loop: Loop) -> Stride:
         """An address is indirect if only the loop's index and memory decide it."""
@@ -323,21 +300,6 @@ class _Measurer:
         return (
             places[0] if len(steps) == 1 and not any(r.loops & loop.bit for _, r in split) else None
         )
-
-    def _swept(self, loop: Loop) -> set[Base]:
-        addresses = [node.args[0] for node in self.loads[loop]]
-        addresses += [s.address for s in each(loop.body, into_loops=False) if isinstance(s, Store)]
-        return {base for a in addresses if a.loops & loop.bit for base in self._arrays(a)}
-
-    def _arrays(self, address: Node) -> list[Base]:
-        """Those that it may be in, also if its pointer was moved or chosen."""
-        bases = [self.context.base(address)]
-        for root, _ in bases:
-            arms = root.args[root.op == "select" :] if root.op in ("select", "after") else ()
-            for arm in self._definitions.get(root) or arms:
-                if (base := self.context.base(arm)) not in bases and len(bases) < _MAX_ARRAYS:
-                    bases.append(base)
-        return [base for base in bases if base != (self.context.values.origin, 0)]
 
     def _stride(self, access: Store | Read, loop: Loop, covered: _Coverage) -> Stride:
         address = access.address
@@ -399,31 +361,10 @@ def _leaves_no_gap(step: int, own_size: int, covered: _Coverage) -> bool:
     return step <= (8 if in_pieces else max(own_size, 4)) or is_filled(step, covered)
 
 
-def _is_returned(address: Node, loop: Loop, merges: dict[Node, list[Node]]) -> bool:
-    """On any path: optimised Fortran copies an array section only if it has gaps."""
-    parts = atoms(address)
-    if len(parts) != 1 or not address.loops & loop.bit:
-        return False
-    # A merge with no value on record was made in a callee's code.
-    arms = choices(parts[0], merges)
-    return any(arm.op in ("result", "join") and arm.loops & loop.bit for arm in arms)
-
-
-def _is_character_table(base: Base) -> bool:
-    pointer = base.root.args[0] if base.root.op == "load" else base.root
-    return pointer.op == "math" and pointer.data == "ctype"
-
-
 def _stores_two_floats(event: Store | Read) -> bool:
     if not isinstance(event, Store) or event.size != 8:
         return False
     return event.value.op in FLOAT_OPERATIONS and event.value.data == 4
-
-
-def _is_position(carried: Carried, loop: Loop) -> bool:
-    """Whether it keeps its value or takes the loop's index."""
-    arms = choices(carried.next, {})
-    return carried.variable in arms and any(loop.index in atoms(arm) for arm in arms)
 
 
 def _pairing(node: Node) -> tuple[object, object] | None:

@@ -260,6 +260,14 @@ class Algebra(Values):
             outcomes, size = condition.data
             if outcomes & GREATER:
                 return self.select(self.negate(condition), other, taken)
+            # An element that is compared with a number again may have been changed by a callee.
+            if not size and condition.args[1].terms and "select" in (taken.op, other.op):
+                arms = (
+                    self._given(taken, condition, outcomes),
+                    self._given(other, condition, ~outcomes),
+                )
+                if arms != (taken, other):
+                    return self.select(condition, *arms)
             if idiom := self._idiom(outcomes, size, condition.args, taken, other):
                 return idiom
             if guarded := self._guarded_idiom(condition, taken, other):
@@ -267,6 +275,18 @@ class Algebra(Values):
         if is_condition(taken) and other is self.zero:
             return self._bitwise("and", condition, taken)
         return self.node("select", (condition, taken, other))
+
+    def _given(self, value: Node, test: Node, outcomes: int) -> Node:
+        """A value where two integers compare so. After `a == b` and `a < b`, `a > b` is certain."""
+        inner = value.args[0] if value.op == "select" else value
+        if inner is value or inner.op != "compare" or inner.args != test.args or inner.data[1]:
+            return value
+        holds, fails = outcomes & inner.data[0], outcomes & (ALWAYS ^ inner.data[0])
+        taken, other = (
+            self._given(value.args[1], test, holds),
+            self._given(value.args[2], test, fails),
+        )
+        return self.select(inner, taken, other) if holds and fails else taken if holds else other
 
     def _either_idiom(self, condition: Node, taken: Node, other: Node) -> Node | None:
         """`m < x || odd ? x : m` is `odd ? x : max(x, m)`. Fortran at -O0 tests both at once."""

@@ -9,7 +9,7 @@ from lsp_server.normalize.flow.liveness import Cell
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Known, known_callee, string_member
 from lsp_server.normalize.lift.architectures import Convention
-from lsp_server.normalize.lift.instruction import EQUAL
+from lsp_server.normalize.lift.instruction import EQUAL, registers_in
 from lsp_server.normalize.loopnest.statements import Call, Read, Site
 
 _LEAVES_ARGUMENTS = ("reads", "memory")
@@ -42,7 +42,9 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
         chosen = machine.scalar(pointer)
     elif pointer and block.loop:
         machine.value(pointer)  # other builds read it with an instruction of its own
-    integers = _arguments(machine, convention.arguments, written, known.integers if known else None)
+    # Unoptimised code also works out in these registers what it stores.
+    meant = written if values.optimised else written - _stored_from(block)
+    integers = _arguments(machine, convention.arguments, meant, known.integers if known else None)
     if not values.optimised:  # an argument is set for that alone
         written -= set(convention.float_arguments) & _read_again(block)
     elif values.fortran:  # it seldom passes a number in a register
@@ -53,6 +55,8 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     loops = block.loop.mask if block.loop else 0
     registers = (*convention.results, *convention.float_results)
     if known and known.effect == "math":
+        if symbol == "cabsf":  # it gets both parts of its number in one register
+            floats += [machine.halves[value] for value in floats if value in machine.halves]
         arguments = tuple([values.as_float(value, 8) for value in floats] + integers)
         state.update(dict.fromkeys(registers, _math(machine, known, arguments)))
         state[convention.float_results[1]] = values.node("math", arguments, "imaginary")
@@ -80,7 +84,9 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     shown += [value for value in floats if value not in spilled or value.op not in _ACCUMULATING]
     unshown = []
     if not known or known.effect in _READS_ANY:
-        given = [value for value in passed[len(unset) :] if value not in spilled]
+        unmeant = _arguments(machine, convention.arguments, written - meant, None)
+        given = [x for x in passed[len(unset) :] if x not in spilled]
+        given = [x for x in given if values.optimised or x not in unmeant or x in integers]
         unshown = [_referent(machine, value) for value in given]
         # What a search found may be in its register already.
         unshown += [value for value in passed[: len(unset)] if _is_left_by_loop(value)]
@@ -209,6 +215,15 @@ def _read_again(block: Block) -> set[int]:
         read |= instruction.reads if instruction.flow == "next" else set()
         read -= instruction.sets
     return read
+
+
+def _stored_from(block: Block) -> set[int]:
+    """The registers whose last value was stored, and not pushed as an argument."""
+    found: set[int] = set()
+    for _, instruction in block.code[:-1]:
+        stored = () if instruction.sets else tuple(value for _, value, _ in instruction.stores)
+        found = (found | registers_in(stored)) - instruction.sets
+    return found
 
 
 def _spilled(machine: Evaluator, block: Block, convention: Convention) -> set[Node]:

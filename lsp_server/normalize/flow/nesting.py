@@ -123,9 +123,9 @@ def is_above(end: Block, others: Iterable[Block], line: Lines) -> bool:
 def is_counted_end(block: Block, line: Lines) -> bool:
     """Whether it steps a counter on the line of its test, as the head of a `for` or `do` does."""
     test = line(block, block.code[-1][0]) if block.ending == "branch" else None
-    steps = [line(block, at) for at, instruction in block.code if _steps(instruction)]
-    return test is not None and any(step and step[:3] == test[:3] for step in steps)
+    lines = [line(block, at) for at, instruction in block.code if steps(instruction)]
+    return test is not None and any(step and step[:3] == test[:3] for step in lines)
 
 
-def _steps(instruction: Instruction) -> bool:
+def steps(instruction: Instruction) -> bool:
     return any(_is_step(register, value) for register, value in instruction.writes)

@@ -85,6 +85,7 @@ class TripCounter:
             return
         if last.op == "compare" and abs(last.args[1].constant) > _NEAR_OVERFLOW:
             last = self.values.one  # `do j = k - 2, k - 1` is shorter only if that overflows
+        last = self._on_both_paths(last)
         count.last, count.trips = last, self._trips(cycle, count.tests, last)
         if not last.terms:
             working = [block for block in cycle.blocks if self._does_work(block, cycle)]
@@ -92,6 +93,16 @@ class TripCounter:
             count.last_share = done / len(working) if done else 1
         test = self.resolve(self.trace.conditions[count.tests[0]])
         count.exact = test.op == "compare" and test.data[0] in (EQUAL, LESS | GREATER)
+
+    def _on_both_paths(self, length: Node) -> Node:
+        """The optimiser may work out each end of `do i = m, m + 4` on both paths that set `m`."""
+        choices = [atom for atom in atoms(length) if atom.op == "select"]
+        if not choices[1:] or len({choice.args[0] for choice in choices}) > 1:
+            return length
+        first, second = (
+            self.values.substitute(length, {x: x.args[arm] for x in choices}) for arm in (1, 2)
+        )
+        return first if first is second else length
 
     def _is_only_end(self, test: Block, count: Count) -> bool:
         """A test for equality that some paths skip: the loop would never end if the last did."""

@@ -186,14 +186,19 @@ def demote_elements(body: list[Statement], context: Context) -> bool:
         moving += [s for s in stores if s.address.loops & inner]
         for carried in list(loop.carried) if moving else ():
             home = carried.home or (carried.initial.op == "load" and carried.initial.args[0])
-            lines = {context.line(Site(x.address)) for x in choices(carried.next, {}) if x.args}
-            lines |= {context.line(s.site) for s in stores if s.address is home}
+            lines = {_lines(Site(x.address), context) for x in choices(carried.next, {}) if x.args}
+            lines |= {_lines(s.site, context) for s in stores if s.address is home}
             if home and any(
-                context.base(s.address) == context.base(home) and context.line(s.site) in lines
+                context.base(s.address) == context.base(home) and _lines(s.site, context) in lines
                 for s in moving
             ):
                 carried.stepper = found = True
     return found
+
+
+def _lines(site: Site, context: Context) -> object:
+    """Its own, and that of the call which it was inlined for."""
+    return tuple(position and position[:2] for position in context.origin(site) or ())
 
 
 def _follow(body: list[Statement], home: Node, old: Node, value: Node, context: Context) -> Node:

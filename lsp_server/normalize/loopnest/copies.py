@@ -25,6 +25,7 @@ from lsp_server.normalize.loopnest.statements import (
     If,
     Loop,
     Read,
+    Site,
     Statement,
     Store,
     accumulates,
@@ -281,6 +282,7 @@ class _Merger:
     def _is_its_body(self, loop: Loop, other: Loop) -> bool:
         """Whether a loop has no line but those of another's statements."""
         sites = [loop.site, *(s.site for s in each(loop.body) if isinstance(s, Store))]
+        sites += [Site(c.next.address) for c in loop.carried if c.next.op in FLOAT_OPERATIONS]
         places = [self.context.position(site) for site in sites]
         lines = [place.line for place in places if place]
         return lines[1:] != [] and lines[0] in lines[1:] and lies_within(loop, other, self.context)
@@ -361,6 +363,9 @@ class _Merger:
                     self._absorb(owner, inner, owners, indices)
         table = indices | self.renamed
         rewrite(extra, lambda value: self.values.substitute(value, table))
+        # A vector store has the line of its first field only.
+        stored = {(s.address, s.value) for s in twin.body if isinstance(s, Store)}
+        extra = [s for s in extra if not (isinstance(s, Store) and (s.address, s.value) in stored)]
         twin.body += extra
         twin.may_recur |= copy.may_recur and bool(extra)
         for store in (s for s in extra if isinstance(s, Store) and not copy.library):

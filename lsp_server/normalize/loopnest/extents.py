@@ -99,12 +99,23 @@ def rejoin_nests(body: list[Statement], context: Context) -> bool:
             nests = (x for x, span in spans.items() if line and line[1] in span)
             # One that follows the nest may be on a way out of it.
             nests = (x for x in nests if part.library or loops.index(part) < loops.index(x))
-            if nest := next((x for x in nests if lies_within(part, x, context)), None):
+            nest = next((x for x in nests if lies_within(part, x, context)), None)
+            if nest := nest or next((x for x in spans if _ends_nest(part, x, context)), None):
                 _take_back(part, nest, level, context)
                 changed = True
     count = len(loops_in(body))
     replace(body, partial(_without_repeat, context=context))
     return changed or len(loops_in(body)) < count
+
+
+def _ends_nest(move: Loop, nest: Loop, context: Context) -> bool:
+    """A Fortran loop of its own would lie further down, after the nest's `end do` and its `do`."""
+    if not (move.library and context.values.fortran and move.trips and move.trips is nest.trips):
+        return False
+    here, span = context.line(move.site), lines_of(nest, context)
+    inner = loops_in(nest.body, into_loops=False)
+    is_last = any(lines_of(x, context).stop == span.stop > span.start for x in inner)
+    return is_last and here is not None and here[1] == span.stop + 1
 
 
 def fuse_statements(body: list[Statement], context: Context) -> bool:

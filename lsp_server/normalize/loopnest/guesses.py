@@ -43,7 +43,33 @@ def assume_steady(body: list[Statement], context: Context) -> bool:
     reloaded = {c.variable: c.initial for x in loops_in(body) for c in x.carried if _is_reloaded(c)}
     replace_variables(body, reloaded, context)
     kept = _drop_keepers(body, context) if context.optimised else False
-    return bool(table or reloaded or kept)
+    moved = {k: v for loop in loops_in(body) for k, v in _reallocated(loop, context).items()}
+    replace_variables(body, moved, context)
+    return bool(table or reloaded or kept or moved)
+
+
+def _reallocated(loop: Loop, context: Context) -> dict[Node, Node]:
+    """An array that grows gets other memory now and then, and is still the same array."""
+    pointers = [c for c in loop.carried if c.next.op in ("select", "join")]
+    if not pointers:
+        return {}
+    own, merges, table = each(loop.body), assignments(loop.body), dict[Node, Node]()
+    addresses = [s.address for s in own if isinstance(s, Store | Read) and s.address.terms[1:]]
+    roots = {context.base(address).root for address in addresses}
+    allocations = [s for s in own if isinstance(s, Call) and _allocates(s)]
+    fresh = {result for call in allocations for result in call.results}
+    shown = {result for s in own if isinstance(s, Call) for result in s.results}
+    for carried in (c for c in pointers if c.variable in roots or c.next in roots):
+        arms = choices(carried.next, merges)
+        others = [arm for arm in arms if arm is not carried.variable]
+        is_new = all(x in fresh or (x.op == "result" and x not in shown) for x in others)
+        if others and is_new and carried.variable in arms:
+            table |= dict.fromkeys((carried.variable, carried.next), carried.initial)
+    return table
+
+
+def _allocates(call: Call) -> bool:
+    return call.known is not None and call.known.effect == "memory"
 
 
 def assume_indexed(body: list[Statement], context: Context) -> bool:

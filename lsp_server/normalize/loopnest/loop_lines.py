@@ -15,6 +15,7 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     each,
+    is_block_move,
     loops_in,
     sites_in,
 )
@@ -42,6 +43,9 @@ def _is_taken(
     head: Site, loop: Loop, own: set[int], body: list[Statement], context: Context
 ) -> bool:
     """Whether that line is another loop's, and not that of a copy of this one."""
+    moves = {s for s in each(body) if is_block_move(s)} - {*each(loop.body)}
+    if any(context.line(move.site) == context.line(head) for move in moves):
+        return True
     for other in (x for x in loops_in(body) if context.line(x.site) == context.line(head)):
         lines = _content_lines(other, context)
         if (lines and own.isdisjoint(lines)) or loop in each(other.body):

@@ -9,6 +9,7 @@ from copy import copy
 from lsp_server.binary.program import Function, Inline, is_system_file
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Cycle
+from lsp_server.normalize.flow.nesting import steps
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.library import (
     MAX_INLINE_BYTES,
@@ -184,10 +185,25 @@ def _find_owner(loop: Loop, context: Context) -> None:
             free = [x for x in free if (at := context.position(x)) and source.holds(at)]
         done = [s.site for s in work] + (_updates(loop) if is_flat else [])
         reenters = is_flat and _reenters(loop, inline)
+        if step := _step_at_call(loop, inline, context):
+            loop.site = step
+            return
         if free and (reenters or not all(_covers(inline, site) for site in done)):
             loop.site = free[0]
             return
         inlines = inline.children
+
+
+def _step_at_call(loop: Loop, inline: Inline, context: Context) -> Site | None:
+    """In `while (!fits(n)) n++`, the step is all the code that the loop has of its own."""
+    cycle = loop.index.data
+    if loop.counted or not (loop.counters and isinstance(cycle, Cycle) and inline.called):
+        return None
+    if inline not in context.function.inlines or not loops_in(loop.body):
+        return None
+    code = [pair for block in cycle.blocks if block.loop is cycle for pair in block.code]
+    sites = [Site(at) for at, instruction in code if steps(instruction) and not inline.covers(at)]
+    return next((site for site in sites if context.line(site) == inline.called[:2]), None)
 
 
 def _instructions(loop: Loop) -> list[Site]:

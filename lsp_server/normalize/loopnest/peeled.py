@@ -54,9 +54,12 @@ def _chains(level: list[Statement], context: Context) -> list[list[If]]:
         if isinstance(test, If) and test.condition.op == "compare" and not test.condition.data[1]:
             chains.setdefault(context.origin(test.site), []).append(test)
     found = [chain for origin, chain in chains.items() if origin and _links(chain, context)]
-    loops = loops_in(level, into_loops=False) if found else []
-    taken = lines_around(loops, context)
-    return [c for c in found if (at := context.position(c[0].site)) and at.line not in taken]
+    return [chain for chain in found if not _is_taken(chain, level, context)]
+
+
+def _is_taken(chain: list[If], level: list[Statement], context: Context) -> bool:
+    taken = lines_around(loops_in(level, into_loops=False), context)
+    return not (at := context.position(chain[0].site)) or at.line in taken
 
 
 def lines_around(loops: list[Loop], context: Context) -> set[int]:
@@ -94,6 +97,8 @@ def roll_peeled(body: list[Statement], context: Context) -> bool:
     for around in (None, *(loop for loop in loops_in(body) if not _is_threaded(loop))):
         level = around.body if around else body
         for chain in _chains(level, context):
+            if found and _is_taken(chain, level, context):
+                continue  # it is a test in the body of one that was just rolled up
             for first, second in reversed(_links(chain, context)):
                 is_left = first in each(level, into_loops=False)
                 if is_left and _roll(level, around, first, second, context):

@@ -7,6 +7,7 @@ from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import Read, Statement, Store, each, replace
 
 _MAX_PADDING = 4
+_LEAST_PADDED = 16
 
 
 def is_filled(step: int, fields: Collection[tuple[int, int]]) -> bool:
@@ -14,8 +15,7 @@ def is_filled(step: int, fields: Collection[tuple[int, int]]) -> bool:
     if sum(size for _, size in fields) + _MAX_PADDING < step:
         return False
     touched = {(offset + byte) % step for offset, size in fields for byte in range(size)}
-    is_padded = step > 16 or {size for _, size in fields} == {4, 8}
-    return len(touched) + _MAX_PADDING * is_padded >= step
+    return len(touched) + _MAX_PADDING * (step >= _LEAST_PADDED) >= step
 
 
 def split_records(body: list[Statement], context: Context) -> None:

@@ -55,8 +55,8 @@ class _Repetition:
 
 def repeated_accesses(body: list[Statement], context: Context) -> set[Statement]:
     found: set[Statement] = set()
-    for level in [body, *(loop.body for loop in loops_in(body))]:
-        for repetition in _Finder(level, context).repetitions():
+    for around in (None, *loops_in(body)):
+        for repetition in _repetitions(around.body if around else body, around, context):
             found.update(x for accesses in repetition.tests.values() for x in accesses)
     return found
 
@@ -66,11 +66,21 @@ def roll_repetitions(body: list[Statement], context: Context) -> bool:
     rolled = False
     for around in (None, *loops_in(body)):
         level, below = around.body if around else body, None
-        for repetition in _Finder(level, context).repetitions():
+        for repetition in _repetitions(level, around, context):
             if below is None or below not in repetition.lines(context):
                 rolled |= _roll(repetition, level, around, context)
             below = repetition.head
     return rolled
+
+
+def _repetitions(
+    level: list[Statement], around: Loop | None, context: Context
+) -> list[_Repetition]:
+    """Jump threading too steps back: to the head of the loop, or anywhere if it has no counter."""
+    if around and not around.counted:
+        return []
+    head = _line(around, context) if around else 0
+    return [found for found in _Finder(level, context).repetitions() if found.head != head]
 
 
 class _Finder:

@@ -1,0 +1,111 @@
+"""Tells which of a loop's accesses move data, in a way that does not depend on the build."""
+
+from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.loopnest.context import Base, Context
+from lsp_server.normalize.loopnest.merges import choices
+from lsp_server.normalize.loopnest.statements import (
+    Call,
+    Carried,
+    Loop,
+    Read,
+    Statement,
+    Store,
+    Switch,
+    assignments,
+    definitions,
+    each,
+    loops_in,
+)
+
+_MAX_ARRAYS = 24
+
+
+class Traffic:
+    def __init__(
+        self, body: list[Statement], context: Context, loads: dict[Loop, list[Node]]
+    ) -> None:
+        """`loads` has those that vary in each loop, and in none of its inner ones."""
+        self._context = context
+        self._loads = loads
+        self._assigned = assignments(body)
+        self._definitions = definitions(body)
+
+    def moved(self, events: list[Store | Read], loop: Loop) -> set[Store | Read]:
+        """Those of the loop's own that do."""
+        inner = loops_in(loop.body)
+        # An element of an array that an inner loop runs through costs no traffic of its own.
+        swept = {base for child in inner for base in self._swept(child)}
+        moving = [event for event in events if swept.isdisjoint(self._arrays(event.address))]
+        # Nor does the one at which a search stopped, which some builds reach within the search.
+        searches = sum(child.bit for child in inner if _is_search(child))
+        moving = [s for s in moving if not (searches and self._follows(s.address, searches))]
+        # Nor does a field of what a callee has just returned.
+        moving = [s for s in moving if not _is_returned(s.address, loop, self._assigned)]
+        # Nor does a table that only some builds have.
+        tables = _jump_tables(loop)
+        moving = [s for s in moving if not (s.address in tables or self._is_table(s.address))]
+        # Nor does the best element so far, which the optimiser keeps in a register.
+        best = {c.variable for c in loop.carried if _is_position(c, loop)}
+        return {s for s in moving if isinstance(s, Store) or best.isdisjoint(atoms(s.address))}
+
+    def _is_table(self, address: Node) -> bool:
+        """That behind `isspace` or `toupper`, or one that gcc made of a `switch`."""
+        root, start = self._context.base(address)
+        if root is self._context.values.origin:
+            symbol = self._context.values.image.object_at(start)
+            return symbol is not None and symbol.name.startswith("CSWTCH.")
+        pointer = root.args[0] if root.op == "load" else root
+        return pointer.op == "math" and pointer.data == "ctype"
+
+    def _follows(self, address: Node, loops: int) -> bool:
+        """Whether it is where one of these loops stopped."""
+        parts = list(walk([address], lambda node: node.op != "after"))
+        merges = self._assigned
+        arms = [arm for node in parts if node in merges for arm in choices(node, merges)]
+        parts += walk(arms, lambda node: node.op != "after")
+        return any(node.op == "after" and node.data[0] & loops for node in parts)
+
+    def _swept(self, loop: Loop) -> set[Base]:
+        addresses = [node.args[0] for node in self._loads[loop]]
+        addresses += [s.address for s in each(loop.body, into_loops=False) if isinstance(s, Store)]
+        return {base for a in addresses if a.loops & loop.bit for base in self._arrays(a)}
+
+    def _arrays(self, address: Node) -> list[Base]:
+        """Those that it may be in, also if its pointer was moved or chosen."""
+        bases = [self._context.base(address)]
+        for root, _ in bases:
+            arms = root.args[root.op == "select" :] if root.op in ("select", "after") else ()
+            for arm in self._definitions.get(root) or arms:
+                if (base := self._context.base(arm)) not in bases and len(bases) < _MAX_ARRAYS:
+                    bases.append(base)
+        return [base for base in bases if base != (self._context.values.origin, 0)]
+
+
+def _jump_tables(loop: Loop) -> set[Node]:
+    """The addresses from which its `switch` statements read where they go."""
+    targets = [s.condition for s in each(loop.body, into_loops=False) if isinstance(s, Switch)]
+    return {atom.args[0] for target in targets for atom in atoms(target) if atom.op == "load"}
+
+
+def _is_search(loop: Loop) -> bool:
+    looks = (
+        isinstance(s, Call) or (isinstance(s, Read) and s.address.loops & loop.bit)
+        for s in each(loop.body)
+    )
+    return bool(loop.early_exit or not loop.counted) and any(looks)
+
+
+def _is_returned(address: Node, loop: Loop, merges: dict[Node, list[Node]]) -> bool:
+    """On any path: optimised Fortran copies an array section only if it has gaps."""
+    parts = atoms(address)
+    if len(parts) != 1 or not address.loops & loop.bit:
+        return False
+    # A merge with no value on record was made in a callee's code.
+    arms = choices(parts[0], merges)
+    return any(arm.op in ("result", "join") and arm.loops & loop.bit for arm in arms)
+
+
+def _is_position(carried: Carried, loop: Loop) -> bool:
+    """Whether it keeps its value or takes the loop's index."""
+    arms = choices(carried.next, {})
+    return carried.variable in arms and any(loop.index in atoms(arm) for arm in arms)
