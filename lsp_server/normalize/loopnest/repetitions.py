@@ -113,12 +113,13 @@ class _Finder:
         return any(leaves(loop.inputs[-1:]) <= length for loop in below)
 
     def _counts(self, repetition: _Repetition) -> bool:
-        """All tests of a length are made from the same values."""
+        """The tests of a length are made from the same values, and are not all one."""
         context = self.context
         origins = {context.origin(test.site) for test in repetition.tests}
         tests = [s for s in self._order if isinstance(s, If) and context.origin(s.site) in origins]
         parts = [leaves([test.condition]) for test in tests if _compares_integers(test)]
-        return all(part <= max(parts, key=len) for part in parts)
+        is_repeated = tests[1:] and len({test.condition.args for test in tests}) == 1
+        return not is_repeated and all(part <= max(parts, key=len) for part in parts)
 
     def _visit(self, body: list[Statement], test: If | None) -> list[Hashable]:
         """Returns the kinds of the accesses that it met."""
