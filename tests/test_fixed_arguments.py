@@ -36,6 +36,11 @@ CASES = {
         LOCAL + "void g(int n, double *x, int m) { int s = 1; if (m) s = m; f(n, x, s); }",
         STRIDED,
     ),
+    "a member of a record that a callee gets": (
+        LOCAL + "struct shape { int n, step; };\nvoid get(struct shape *);\n"
+        "void g(double *x) { struct shape s = {0, 1}; get(&s); f(s.n, x, s.step); }",
+        STRIDED,
+    ),
     "set through its address": (
         LOCAL + "void get(int *);\nvoid g(int n, double *x) { int s = 1; get(&s); f(n, x, s); }",
         STRIDED,

@@ -97,6 +97,16 @@ CASES = {
                 if (size[at] == 1 && old > 1) todo[left++] = at + 1; } }""",
         [(["irregular"], [], [])],
     ),
+    "an element that an inner loop changes is compared anew": (
+        "a.c",
+        """int f(int n, int m, int *level, const int *rain, int most) { int spilled = 0;
+            for (int i = 0; i < n; i++)
+                if (level[i] < most) {
+                    for (int j = 0; j < m; j++) level[i] += rain[j];
+                    if (level[i] > most) spilled += 2; }
+            return spilled; }""",
+        [(["unit"], ["+"], [(["unit"], ["+"], [])])],
+    ),
     "an array that grows keeps its stride": (
         "a.cpp",
         """struct List { long size, room; double *items;

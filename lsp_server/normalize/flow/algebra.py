@@ -260,11 +260,10 @@ class Algebra(Values):
             outcomes, size = condition.data
             if outcomes & GREATER:
                 return self.select(self.negate(condition), other, taken)
-            # An element that is compared with a number again may have been changed by a callee.
-            if not size and condition.args[1].terms and "select" in (taken.op, other.op):
+            if not size and "select" in (taken.op, other.op):
                 arms = (
-                    self._given(taken, condition, outcomes),
-                    self._given(other, condition, ~outcomes),
+                    self._decided(taken, condition, outcomes),
+                    self._decided(other, condition, ~outcomes),
                 )
                 if arms != (taken, other):
                     return self.select(condition, *arms)
@@ -276,17 +275,20 @@ class Algebra(Values):
             return self._bitwise("and", condition, taken)
         return self.node("select", (condition, taken, other))
 
-    def _given(self, value: Node, test: Node, outcomes: int) -> Node:
-        """A value where two integers compare so. After `a == b` and `a < b`, `a > b` is certain."""
-        inner = value.args[0] if value.op == "select" else value
-        if inner is value or inner.op != "compare" or inner.args != test.args or inner.data[1]:
+    def _decided(self, value: Node, first: Node, outcomes: int) -> Node:
+        """After `a == b` and `a < b` have failed, a third test of these integers is certain.
+
+        A second one is not taken for certain: an inner loop or a callee may have changed `a`.
+        """
+        second = _retest(value, first)
+        if not second or not first.args[1].terms:
             return value
-        holds, fails = outcomes & inner.data[0], outcomes & (ALWAYS ^ inner.data[0])
-        taken, other = (
-            self._given(value.args[1], test, holds),
-            self._given(value.args[2], test, fails),
-        )
-        return self.select(inner, taken, other) if holds and fails else taken if holds else other
+        arms = []
+        for arm, left in zip(value.args[1:], (outcomes & second, outcomes & ~second), strict=True):
+            third = _retest(arm, first)
+            is_certain = third and (left & ALWAYS).bit_count() == 1
+            arms.append(arm.args[1 if left & third else 2] if is_certain else arm)
+        return self.select(value.args[0], *arms) if arms != [*value.args[1:]] else value
 
     def _either_idiom(self, condition: Node, taken: Node, other: Node) -> Node | None:
         """`m < x || odd ? x : m` is `odd ? x : max(x, m)`. Fortran at -O0 tests both at once."""
@@ -407,6 +409,13 @@ def is_condition(value: Node) -> bool:
             is_condition(value.args[0])
         )
     return value.op in ("compare", "not", "isnan")
+
+
+def _retest(value: Node, test: Node) -> int:
+    """If it is chosen by comparing the same integers, the outcomes that take its first arm."""
+    inner = value.args[0] if value.op == "select" else value
+    is_same = inner is not value and inner.op == "compare" and inner.args == test.args
+    return inner.data[0] if is_same and not inner.data[1] else 0
 
 
 def _may_be_byte(value: Node, depth: int = 4) -> bool:

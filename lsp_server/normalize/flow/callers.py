@@ -57,18 +57,18 @@ class Callers:
         """The constants that a call passes, by where its callee finds them."""
         convention, values = self._convention, self._values
         is_entry = call is caller.blocks[caller.symbol.address]
-        state = self._run(call, self._on_entry(caller) if is_entry else self._frame(caller))
+        before = self._on_entry(caller) if is_entry else self._frame(caller)
+        state = self._run(call, before)
         top = state[convention.stack]
         found: dict[Key, Node | None] = {
             register: state.get(register)
             for register in (*convention.arguments, *convention.float_arguments)
         }
         for offset in range(0, _MAX_STACK_ARGUMENTS * _WORD, _WORD):
-            key = values.stack.terms, offset + convention.return_address_bytes
-            found[key] = state.get((top.terms, top.constant + offset))
-            if found[key] is None or convention.arguments[-1] not in state:
-                del found[key]
+            cell = top.terms, top.constant + offset
+            if cell in before or cell not in state or convention.arguments[-1] not in state:
                 break
+            found[values.stack.terms, offset + convention.return_address_bytes] = state[cell]
         lanes = {key: x.args[0] if x.op == "pair" else x for key, x in found.items() if x}
         return {key: value for key, value in lanes.items() if self._is_constant(value)}
 
@@ -89,33 +89,23 @@ class Callers:
             pointers: State = {
                 x: state[x] for x in (convention.stack, convention.frame) if x in state
             }
-            changed = self._changed(routine, pointers)
+            code = {start: [i for _, i in x.code] for start, x in routine.blocks.items()}
+            taken = [value for block in code.values() for i in block for _, value in i.writes]
+            later = [i for start, block in code.items() if start != address for i in block]
+            changed = _places([place for i in later for place, _, _ in i.stores], pointers)
+            # What lies above an address that is taken may be a part of the same variable.
+            exposed = min(_places(taken, pointers), default=0)
             self._frames[address] = pointers | {
                 key: value
                 for key, value in state.items()
                 if isinstance(key, tuple) and key[0] == self._values.stack.terms
-                if key[1] not in changed
+                if key[1] not in changed and (key[1] < exposed or key[1] > 0)
             }
-        return self._frames[address].copy()
+        return self._frames[address]
 
-    def _changed(self, routine: Routine, pointers: State) -> set[int]:
-        """The places in its frame whose address it takes, or that it sets after its first block."""
-        places: list[Template] = []
-        for start, block in routine.blocks.items():
-            for _, instruction in block.code:
-                places += [value for _, value in instruction.writes]
-                if start != routine.symbol.address:
-                    places += [place for place, _, _ in instruction.stores]
-        return {
-            pointers[place[1][1]].constant + place[2][1]
-            for place in places
-            if place[0] == "add" and place[1][0] == "reg" and place[2][0] == "int"
-            if place[1][1] in pointers
-        }
-
-    def _run(self, block: RawBlock, state: State) -> State:
+    def _run(self, block: RawBlock, before: State) -> State:
         machine = Evaluator(self._values, ())
-        machine.state = state
+        state = machine.state = before.copy()
         for machine.address, instruction in block.code[: -1 if block.ending == "call" else None]:
             results = [(key, machine.value(value)) for key, value in instruction.writes]
             for place, value, size in instruction.stores:
@@ -141,3 +131,13 @@ class Callers:
             for address, found in calls.items()
             if all(routines) and address not in named and not image.points_to(address)
         }
+
+
+def _places(addresses: list[Template], pointers: State) -> set[int]:
+    """Those of them that lie in the frame, as offsets from the stack pointer on entry."""
+    return {
+        pointers[address[1][1]].constant + address[2][1]
+        for address in addresses
+        if address[0] == "add" and address[1][0] == "reg" and address[2][0] == "int"
+        if address[1][1] in pointers
+    }

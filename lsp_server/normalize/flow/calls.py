@@ -43,7 +43,7 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     elif pointer and block.loop:
         machine.value(pointer)  # other builds read it with an instruction of its own
     # Unoptimised code also works out in these registers what it stores.
-    meant = written if values.optimised else written - _stored_from(block)
+    meant = written if values.optimised else written - _stored_from(block, convention)
     integers = _arguments(machine, convention.arguments, meant, known.integers if known else None)
     if not values.optimised:  # an argument is set for that alone
         written -= set(convention.float_arguments) & _read_again(block)
@@ -217,12 +217,15 @@ def _read_again(block: Block) -> set[int]:
     return read
 
 
-def _stored_from(block: Block) -> set[int]:
-    """The registers whose last value was stored, and not pushed as an argument."""
+def _stored_from(block: Block, convention: Convention) -> set[int]:
+    """The registers whose last value was stored outside the frame, where no argument is saved."""
     found: set[int] = set()
     for _, instruction in block.code[:-1]:
-        stored = () if instruction.sets else tuple(value for _, value, _ in instruction.stores)
-        found = (found | registers_in(stored)) - instruction.sets
+        if instruction.stores and instruction.reads.isdisjoint(
+            (convention.stack, convention.frame)
+        ):
+            found |= registers_in(tuple(value for _, value, _ in instruction.stores))
+        found -= instruction.sets
     return found
 
 
