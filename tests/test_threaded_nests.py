@@ -56,6 +56,21 @@ CASES = {
             return 1; }""",
         [([], [], [([], [], [])])],
     ),
+    "a vector loop that skips its masked store is one loop": (
+        "a.f90",
+        """subroutine f(n, m, a, least)
+        real(8) :: a(n, m)
+        real(8), value :: least
+        do j = 1, m
+          do i = 1, n
+            if (abs(a(i, j)) < least) then
+              a(i, j) = sign(least, a(i, j))
+            end if
+          end do
+        end do
+        end""",
+        [([], [], [UNIT])],
+    ),
     "the two phases of a heap sort are one loop": (
         "a.f90",
         """subroutine f(n, heap)

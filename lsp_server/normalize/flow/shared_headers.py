@@ -5,6 +5,7 @@ from collections.abc import Collection
 from lsp_server.normalize.flow.blocks import Block
 from lsp_server.normalize.flow.depth_first import Spans, members_of
 from lsp_server.normalize.flow.nesting import Lines, is_above, is_counted_end
+from lsp_server.normalize.lift.instruction import FLAGS
 
 _MAX_SCAN_BLOCKS = 3
 _MAX_STEP = 4
@@ -32,6 +33,9 @@ def _separate_search(header: Block, sources: list[Block], spans: Spans, line: Li
     counted = [end for end in ends if end not in heads and is_counted_end(end, line)]
     if len(heads) + len(counted) < len(ends) or not counted:
         return False
+    # Each path may have its own copy of one test, as where a vector loop skips a masked store.
+    if any(_tested(head) & _tested(end) for head in heads for end in counted):
+        return False
     whole, _ = members_of(header, sources, spans)
     inner, side_entries = members_of(header, counted, spans)
     tests = [block for block in inner if block.ending == "branch"]
@@ -41,6 +45,11 @@ def _separate_search(header: Block, sources: list[Block], spans: Spans, line: Li
         return False
     _give_outer_header(header, counted)
     return True
+
+
+def _tested(end: Block) -> frozenset[int]:
+    """The registers that its branch compares."""
+    return next((i.reads for _, i in reversed(end.code) if FLAGS in i.sets), frozenset())
 
 
 def _separate_first_scan(

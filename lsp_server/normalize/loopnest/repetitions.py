@@ -9,6 +9,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import partial
 
+from lsp_server.normalize.flow.algebra import is_condition
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.peeled import carried_by, lines_around
@@ -233,12 +234,15 @@ def _addresses(
 
 
 def _compares_integers(test: If) -> bool:
-    """After an iteration, a length is no longer compared with zero, as a flag is."""
+    """After an iteration, only what is left of a length is compared with zero, as a flag is."""
     condition = test.condition
     if condition.op != "compare" or condition.data[1]:
         return False
     left, right = condition.args
-    return bool(right.terms or right.constant) or left.op not in ("load", "argument")
+    is_rest = left.op == "and" and not left.args[1].terms and not is_condition(left.args[0])
+    if right.terms or right.constant:
+        return bool(right.terms) or right.constant > 0  # a test for overlap may have a negative one
+    return is_rest or left.op == "sum"
 
 
 def _line(statement: Statement, context: Context) -> int:
