@@ -61,7 +61,7 @@ class _Measurer:
         structure += [s.trips for s in each(body) if isinstance(s, Loop) and s.trips]
         self._steering = {node.args[0] for node in walk(structure) if node.op == "load"}
         self._assigned = assignments(body)
-        self._traffic = Traffic(body, context, self.loads)
+        self._traffic = Traffic(body, context, self._assigned, self.loads)
         self._signs: dict[object, set[object]] = {}
         self._seen: set[tuple[Loop | None, Node]] = set()
 

@@ -11,7 +11,6 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     Switch,
-    assignments,
     definitions,
     each,
     loops_in,
@@ -22,12 +21,16 @@ _MAX_ARRAYS = 24
 
 class Traffic:
     def __init__(
-        self, body: list[Statement], context: Context, loads: dict[Loop, list[Node]]
+        self,
+        body: list[Statement],
+        context: Context,
+        merges: dict[Node, list[Node]],
+        loads: dict[Loop, list[Node]],
     ) -> None:
         """`loads` has those that vary in each loop, and in none of its inner ones."""
         self._context = context
         self._loads = loads
-        self._assigned = assignments(body)
+        self._assigned = merges
         self._definitions = definitions(body)
 
     def moved(self, events: list[Store | Read], loop: Loop) -> set[Store | Read]:

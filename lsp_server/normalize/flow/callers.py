@@ -118,6 +118,8 @@ class Callers:
         """Those of each function that nothing can reach in another way."""
         image = self._image
         routines = [self._routines.small(x.address, MAX_FUNCTION_BYTES) for x in image.functions]
+        if not all(routines):  # one that was not decoded may call any
+            return {}
         calls: dict[int, list[tuple[Routine, RawBlock]]] = {}
         named = set(image.pointers.values())
         for routine in filter(None, routines):
@@ -129,7 +131,9 @@ class Callers:
         return {
             address: found
             for address, found in calls.items()
-            if all(routines) and address not in named and not image.points_to(address)
+            if address in image.function_at
+            and address not in named
+            and not image.points_to(address)
         }
 
 
