@@ -37,6 +37,7 @@ _ONLY_EXPORTS = (
 )
 _NO_CODE = "it holds only debug information; scan the program that it belongs to"
 _FORTRAN_SUFFIXES = (".f", ".for", ".ftn", ".f77", ".f90", ".f95", ".f03", ".f08")
+_MAX_CLONES = 7
 _TEMPLATE_NUMBER = re.compile(r"L[a-z](\d{1,9})E")
 _CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".hpp", ".hh", ".hxx")
 
@@ -157,6 +158,21 @@ def _guess_language(symbol: str, declared: Position | None) -> Language:
 
 def _function(group: _Group, debug: DebugInfo | None, lines: LineTable) -> Function:
     body = _body(group.symbols)
+    function = _with_body(group, body, debug, lines)
+    if function.source is None or not _is_clone(body, body):
+        return function
+    others = [symbol for symbol in group.symbols if symbol is not body and _is_clone(symbol, body)]
+    clones = (_with_body(group, symbol, debug, lines) for symbol in others[:_MAX_CLONES])
+    return replace(function, clones=tuple(clones))
+
+
+def _is_clone(symbol: Symbol, body: Symbol) -> bool:
+    """Whether it is the same instance of a template, specialised for constant arguments."""
+    is_alike = names.parent_symbol(symbol.name) == names.parent_symbol(body.name)
+    return is_alike and ".constprop." in symbol.name and _preference(symbol)[0] > 1
+
+
+def _with_body(group: _Group, body: Symbol, debug: DebugInfo | None, lines: LineTable) -> Function:
     main = debug.subprograms.get(body.address) if debug else None
     inlines: list[Inline] = []
     variables: list[Variable] = []

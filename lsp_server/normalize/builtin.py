@@ -48,7 +48,7 @@ from lsp_server.normalize.loopnest.statements import (
     loops_in,
 )
 from lsp_server.normalize.loopnest.structure import structure
-from lsp_server.normalize.normalise import generality
+from lsp_server.normalize.specialisations import generality
 
 _RECURSION_LIMIT = 100_000  # values nest as deep as a function's longest chain of operations
 _PROLOGUE = 12

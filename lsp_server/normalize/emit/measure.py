@@ -212,8 +212,13 @@ class _Measurer:
         events = [s for s in own if isinstance(s, Store | Read)]
         recorded = {s.address for s in events if isinstance(s, Read)}
         size = loop.lane_bytes if loop.factor > 1 and loop.lane_bytes else 8
+        copied = {s.value: s.size for s in events if isinstance(s, Store) and s.value.op == "load"}
         unrecorded = [
-            Read(Site(node.address, loop.site.anchor), address, min(node.data, size))
+            Read(
+                Site(node.address, loop.site.anchor),
+                address,
+                copied.get(node) or min(node.data, size),
+            )
             for address, node in live.items()
             if address not in recorded
         ]
@@ -321,17 +326,21 @@ class _Measurer:
         return "unit" if _leaves_no_gap(step, access.size, covered) else "strided"
 
     def _either_way(self, stride: Node) -> Node:
-        """One that only has a choice of direction, as in `do j = first, last, step`, is fixed."""
+        """One that only has a choice of direction, as in `do j = first, last, step`, is fixed.
+
+        So is one that is zero where the access is not made, as that of an absent argument.
+        """
         values, parts = self.context.values, atoms(stride)
         if len(parts) != 1:
             return stride
         (part,) = parts
-        ways = choices(part, self._assigned)
+        ways = [values.one if is_condition(x) else x for x in choices(part, self._assigned)]
         if is_condition(part):
             ways = [values.zero, values.one]
         elif part.op == "and" and part.args[1].constant.bit_count() == 1:
             ways = [values.zero, part.args[1]]
         steps = [values.substitute(stride, {part: way}) for way in ways]
+        steps = [step for step in steps if step is not values.zero]
         is_fixed = steps and not any(step.terms for step in steps)
         return steps[0] if is_fixed and len({abs(x.constant) for x in steps}) == 1 else stride
 

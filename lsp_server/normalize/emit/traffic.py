@@ -105,6 +105,7 @@ def _is_returned(address: Node, loop: Loop, merges: dict[Node, list[Node]]) -> b
         return False
     # A merge with no value on record was made in a callee's code.
     arms = choices(parts[0], merges)
+    arms += [arm.args[0] for arm in arms if arm.op == "sum" and arm.terms == arm.args[0].terms]
     return any(arm.op in ("result", "join") and arm.loops & loop.bit for arm in arms)
 
 

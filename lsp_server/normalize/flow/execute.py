@@ -84,6 +84,7 @@ class _Executor:
             cycle: max(i.lanes for block in cycle.blocks for _, i in block.code or _NO_CODE) <= 2
             for cycle in graph.cycles
         }
+        self._restored: set[tuple[Cycle, Key]] = set()
         self.gates: dict[Block, Gate | None] = {}
         self._recent: dict[Block, dict[Node, Node]] = {}
         self.trace = Trace()
@@ -150,10 +151,14 @@ class _Executor:
             changed.update(dict.fromkeys(new))
             self._note(cycle.parent, [key for key in new if type(key) is tuple])
         carried = self.trace.carried[cycle] = []
-        for key in changed:
+        for key in list(changed):
             if key not in entered or key not in state:
                 continue
             variable, start = entered[key], before.get(key) or self.machine.initial(key)
+            if state[key] is variable and self._is_local_address(start, cycle, key):
+                self._restored.add((cycle, key))  # by an inlined callee
+                del changed[key]
+                self.grew = True
             if _low(variable).op == "phi" and _low(variable).data[0] is cycle:
                 carried.append(Carried(_low(variable), _low(start), _low(state[key])))
                 if self.values.fortran and self.values.optimised:
@@ -163,6 +168,11 @@ class _Executor:
                 elif self._two_lanes[cycle] and _is_second_sum(variable, state[key]):
                     self.grew |= key not in self.paired[cycle]
                     self.paired[cycle].add(key)
+
+    def _is_local_address(self, start: Node, cycle: Cycle, key: Key) -> bool:
+        """What is stored through it must be known while the loop is run."""
+        is_new = (cycle, key) not in self._restored and isinstance(key, int)
+        return is_new and start.terms in self.machine.frames and self.values.optimised
 
     def _note_counter(self, carried: Carried, key: Key) -> None:
         """The optimiser steps a counter in a register, and keeps a copy in memory for callees."""

@@ -28,6 +28,7 @@ class _Guesser:
         self.values = induction.values
         self.known = known
         self._memo: dict[Node, Node] = {}
+        self._met: set[Node] = set()
 
     def value(self, node: Node) -> Node:
         if not node.loops:
@@ -62,6 +63,8 @@ class _Guesser:
         earlier = self.value(self._inputs(node)[0])
         # A lone variable that has no value yet is passed for the callee to set.
         if self._is_blank(earlier) and any(self._is_alone(change) for change in passed):
+            return None
+        if passed and earlier.op == "load" and self._is_blank(earlier):  # as a returned structure
             return None
         if passed and not earlier.terms:
             return self.values.node("changed", (), self.induction.cell_of(node))
@@ -102,6 +105,11 @@ class _Guesser:
             return address.terms == self.values.stack.terms and address.constant < 0
         if node.op == "after":
             return self._is_blank(node.args[0])
+        if node.op in ("join", "select") and self.values.optimised and node not in self._met:
+            self._met.add(node)  # its slot was another variable's on some paths
+            is_blank = any(x.terms and self._is_blank(x) for x in self._inputs(node))
+            self._met.remove(node) if is_blank else None
+            return is_blank
         if node.op == "phi" and node in self.induction.carried:
             initial, following = self._inputs(node)
             is_counter = following.op == "sum" and following.constant and not initial.terms

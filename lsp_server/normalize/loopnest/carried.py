@@ -16,6 +16,7 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     accumulates,
+    assignments,
     bodies,
     duplicate,
     each,
@@ -118,7 +119,7 @@ def promote_stores(body: list[Statement], context: Context) -> None:
         for address, stores in groups.items():
             if address.loops & (loop.bit | inner):
                 continue
-            if any(_is_cell(variable, address) for variable, _, _ in loop.counters):
+            if _is_counter(address, stores, loop, context):
                 carried = None
             elif not (carried := _variable_for(loop, address, stores, context)):
                 continue
@@ -184,9 +185,11 @@ def demote_elements(body: list[Statement], context: Context) -> bool:
         inner = sum(nested.bit for nested in loops_in(loop.body))
         moving = [s for s in stores if s.address.loops & loop.bit and s.conditional]
         moving += [s for s in stores if s.address.loops & inner]
+        merges = assignments(loop.body) if moving else {}
         for carried in list(loop.carried) if moving else ():
             home = carried.home or (carried.initial.op == "load" and carried.initial.args[0])
-            lines = {_lines(Site(x.address), context) for x in choices(carried.next, {}) if x.args}
+            updates = [x for x in choices(carried.next, merges) if x.args]
+            lines = {_lines(Site(update.address), context) for update in updates}
             lines |= {_lines(s.site, context) for s in stores if s.address is home}
             if home and any(
                 context.base(s.address) == context.base(home) and _lines(s.site, context) in lines
@@ -262,6 +265,19 @@ def _is_cell(variable: Node, address: Node) -> bool:
     return bool(variable.data[1] == (address.terms, address.constant))
 
 
+def _is_counter(address: Node, stores: list[Store], loop: Loop, context: Context) -> bool:
+    """The optimiser may count in a register, and only keep memory up to date."""
+    values = context.values
+    for variable, start, step in loop.counters:
+        if _is_cell(variable, address):
+            return True
+        if start.op == "load" and start.args[0] is address:
+            count = values.add(start, values.multiply(step, loop.index))
+            if all(store.value.terms == count.terms for store in stores):
+                return True
+    return False
+
+
 def _variable_for(
     loop: Loop, address: Node, stores: list[Store], context: Context
 ) -> Carried | None:
@@ -296,9 +312,14 @@ def _is_reread(address: Node, loop: Loop, context: Context) -> bool:
     return (
         sunk
         or any(inner.factor > 1 or inner.merged for inner in nested)
-        or any(read.address.terms == address.terms for read in reads)
+        or any(_holds(read, address) for read in reads)
         or address.terms == context.values.stack.terms
     )
+
+
+def _holds(read: Read, address: Node) -> bool:
+    gap = address.constant - read.address.constant
+    return read.address.terms == address.terms and 0 <= gap < read.size
 
 
 def _is_one_branch(value: Node, carried: Carried) -> bool:

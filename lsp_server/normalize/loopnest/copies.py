@@ -11,7 +11,13 @@ from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.distinct import reduce_apart, works
-from lsp_server.normalize.loopnest.extents import are_apart, lies_within, lines_of, stores_within
+from lsp_server.normalize.loopnest.extents import (
+    are_apart,
+    has_its_lines,
+    lies_within,
+    lines_of,
+    stores_within,
+)
 from lsp_server.normalize.loopnest.fields import is_new_field, restore_fields
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.lengths import restore_length
@@ -296,7 +302,9 @@ class _Merger:
                 return other
             if not other.library and any(stores_within(x, y, context) for x, y in pairs):
                 return other
-            if any(is_vector_total(x, y, context) for x, y in pairs):
+            if any(
+                is_vector_total(x, y, context) or has_its_lines(x, y, context) for x, y in pairs
+            ):
                 return other
         return None
 

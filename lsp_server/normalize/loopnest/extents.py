@@ -23,6 +23,7 @@ from lsp_server.normalize.loopnest.statements import (
     drop,
     each,
     exchange,
+    instructions,
     loops_in,
     replace,
     rewrite,
@@ -60,6 +61,14 @@ def lies_within(loop: Loop, other: Loop, context: Context) -> bool:
     return here.line in lines_of(other, context)
 
 
+def has_its_lines(vector: Loop, other: Loop, context: Context) -> bool:
+    """Whether a vector loop's code has only lines that another loop of several lines has too."""
+    if vector.factor == 1 or other.factor > 1 or not lines_of(other, context):
+        return False
+    own, others = ({context.line(site) for site in instructions(x)} for x in (vector, other))
+    return len(own) > 1 and own <= others
+
+
 def stores_within(loop: Loop, other: Loop, context: Context) -> bool:
     """Whether its stores lie in the other's body, and above its own line, which is then wrong."""
     span, head = lines_of(other, context), context.position(loop.site)
@@ -93,12 +102,18 @@ def rejoin_nests(body: list[Statement], context: Context) -> bool:
     changed = False
     for level in [body, *(loop.body for loop in loops_in(body))]:
         loops = loops_in(level, into_loops=False)
-        spans = {x: lines_of(x, context) for x in loops if x.counted and loops_in(x.body)}
+        has_moves = any(x.library for x in loops)
+        hosts = [x for x in loops if x.counted and (has_moves or loops_in(x.body))]
+        spans = {x: lines_of(x, context) for x in hosts}
         for part in (x for x in loops if spans and (x.library or _has_own_head(x, context))):
             line = context.line(part.site)
             nests = (x for x, span in spans.items() if line and line[1] in span)
             # One that follows the nest may be on a way out of it.
-            nests = (x for x in nests if part.library or loops.index(part) < loops.index(x))
+            nests = (
+                x
+                for x in nests
+                if part.library or (loops_in(x.body) and loops.index(part) < loops.index(x))
+            )
             nest = next((x for x in nests if lies_within(part, x, context)), None)
             if nest := nest or next((x for x in spans if _ends_nest(part, x, context)), None):
                 _take_back(part, nest, level, context)

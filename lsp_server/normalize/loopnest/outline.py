@@ -37,11 +37,12 @@ from lsp_server.normalize.loopnest.statements import (
     bodies,
     duplicate,
     each,
+    instructions,
     is_block_move,
     loops_in,
     operands,
+    replace,
     rewrite,
-    sites_in,
 )
 
 
@@ -85,6 +86,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
         call = Call(inside[0].site, inline.symbol or inline.name, known, [])
         taken = _take(body, inline, call, [call])
         call.arguments += _variables_read(taken) + ([] if standard else _elements_read(taken, body))
+        _restore_merges(body, taken, context)
         _hide_results(body, taken, inline, context)
         if standard:
             _hide_state(body, taken, context)
@@ -159,7 +161,7 @@ def _own_guard(loop: Loop, tests: list[If], context: Context) -> Site | None:
     inline = next((x for x in context.function.inlines if _covers(x, loop.site)), None)
     if not (inline and loop.trips and context.values.fortran) or loops_in(loop.body):
         return None
-    lines = [at.line for x in _instructions(loop) if (at := context.lines.at(x.address))]
+    lines = [at.line for x in instructions(loop) if (at := context.lines.at(x.address))]
     if loop.trips.op != "shr" or not lines:
         return None
     first = inline.declared.line if inline.declared else 0
@@ -179,7 +181,7 @@ def _find_owner(loop: Loop, context: Context) -> None:
         sites = [s.site for s in own if isinstance(s, Break)] + [s.site for s in work]
         sites += [Site(c.next.address) for c in loop.carried if c.next.op != "sum"]
         is_flat = not any(isinstance(s, Loop | Call) for s in own)
-        sites += [s.site for s in own] + (_instructions(loop)[::-1] if is_flat else [])
+        sites += [s.site for s in own] + (instructions(loop)[::-1] if is_flat else [])
         free = [x for x in sites if not any(_covers(i, x) for i in inlines)]
         if source and inlines is context.function.inlines:  # and in no callee that was spliced
             free = [x for x in free if (at := context.position(x)) and source.holds(at)]
@@ -206,12 +208,6 @@ def _step_at_call(loop: Loop, inline: Inline, context: Context) -> Site | None:
     return next((site for site in sites if context.line(site) == inline.called[:2]), None)
 
 
-def _instructions(loop: Loop) -> list[Site]:
-    cycle = loop.index.data
-    blocks = sorted(cycle.blocks, key=lambda b: b.order) if isinstance(cycle, Cycle) else []
-    return sites_in(blocks)
-
-
 def _updates(loop: Loop) -> list[Site]:
     """Where it adds to its floating-point sums."""
     ends = [end for c in loop.carried for end in choices(c.next, {})]
@@ -221,11 +217,33 @@ def _updates(loop: Loop) -> list[Site]:
 
 def _reenters(loop: Loop, inline: Inline) -> bool:
     """A callee's own loop comes after its start, or begins there."""
-    return inline.entry in [site.address for site in _instructions(loop)[1:]]
+    return inline.entry in [site.address for site in instructions(loop)[1:]]
 
 
 def _is_own_store(statement: Statement, loop: Loop) -> bool:
     return isinstance(statement, Store) and bool(statement.address.loops & loop.bit)
+
+
+def _restore_merges(body: list[Statement], taken: list[Statement], context: Context) -> None:
+    """The callee's last paths may also be those on which its caller's variables meet."""
+    lost: dict[Node, list[Assign]] = {}
+    for statement in each(taken):
+        if isinstance(statement, Assign) and statement.variable.loops:
+            lost.setdefault(statement.variable, []).append(statement)
+    outer = {c.variable.terms for loop in loops_in(body) for c in loop.carried} if lost else set()
+
+    def change(kept: Statement) -> list[Statement] | None:
+        if not isinstance(kept, Assign) or kept.variable not in lost:
+            return None
+        result = context.values.node("result", (), kept.variable.id, kept.variable.loops)
+        found = (s.value if s.value.terms in outer else result for s in lost.pop(kept.variable))
+        return [
+            kept,
+            *(Assign(kept.site, kept.variable, x, kept.tested) for x in dict.fromkeys(found)),
+        ]
+
+    if lost:
+        replace(body, change)
 
 
 def _hide_results(
@@ -304,7 +322,9 @@ def _hide_places(body: list[Statement], taken: list[Statement], context: Context
 
 
 def is_element(read: Read) -> bool:
-    return any(atom.op == "index" for atom in atoms(read.address))
+    """A stream's own state lies at a fixed place, or behind what a call returned."""
+    leaves = {x.op for x in walk([read.address], lambda x: bool(x.loops)) if x.loops and not x.args}
+    return leaves == {"index"}
 
 
 def _shows(call: Call) -> bool:
@@ -363,7 +383,7 @@ def _take(
             continue
         marks = each([statement], into_loops=False)
         prints = call.known is not None and call.known.effect == "io"
-        if prints and isinstance(statement, Read) and is_element(statement):  # of an argument
+        if prints and isinstance(statement, Read) and is_element(statement):
             kept.append(statement)
         kinds = (Loop, Call, Store) if _is_standard(inline) else (Loop, Call)
         if any(isinstance(s, kinds) and _covers(inline, s.site) for s in marks):

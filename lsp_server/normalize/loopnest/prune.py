@@ -1,5 +1,7 @@
 """Removes the tests that only guard a loop, and whatever no longer has a use."""
 
+from lsp_server.binary.program import Variable
+from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
@@ -162,7 +164,9 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
         if not isinstance(loop, Loop):
             return None
         if not context.optimised:
-            loop.carried = [c for c in loop.carried if not _is_dead(c, loop, context)]
+            loop.carried = [c for c in loop.carried if not _is_dead(c, context)]
+            if loop.is_dead and loop.counted and not loop.carried:
+                return []
         # What the optimiser kept has a use, if only as an argument that is already in place.
         searches = context.optimised or ((loop.early_exit or loop.leaves_values) and _varies(loop))
         if loop.carried or (loop.early_exit if loop.counted else searches):
@@ -182,9 +186,15 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
 def unseen_reads(loop: Loop, context: Context) -> list[Read]:
     """Those of an optimised loop that seems to have no result. It is an argument of a call."""
     own = each(loop.body) if context.optimised and not loop.carried else []
-    if any(isinstance(s, Store | Call | Loop) for s in own):
+    if not own or any(isinstance(s, Store | Call | Loop) for s in own) or _only_checks(loop):
         return []
     return [s for s in own if isinstance(s, Read) and loop.index in s.address.args]
+
+
+def _only_checks(loop: Loop) -> bool:
+    """The branch of a failed assertion was taken out of the graph."""
+    blocks = loop.index.data.blocks if isinstance(loop.index.data, Cycle) else []
+    return any(b.ending == "next" and b.code and b.code[-1][1].condition for b in blocks)
 
 
 def _varies(loop: Loop) -> bool:
@@ -193,16 +203,11 @@ def _varies(loop: Loop) -> bool:
     return any(value.loops & loop.bit for value in values)
 
 
-def _is_dead(carried: Carried, loop: Loop, context: Context) -> bool:
+def _is_dead(carried: Carried, context: Context) -> bool:
     """A callee may read a part of a structure unseen."""
     key, stack = carried.variable.data[1], context.values.stack
     found = isinstance(key, tuple) and key[0] == stack.terms and context.variable_at(stack, key[1])
-    if not found or found.kind == "aggregate":
-        return False
-    if not carried.only_compared:
-        return not carried.used
-    own = [s for s in each(loop.body) if not isinstance(s, If) or _has_effect(s)]
-    return carried.variable not in walk(value for s in own for value in operands(s))
+    return carried.is_dead and isinstance(found, Variable) and found.kind != "aggregate"
 
 
 def remove_unused(body: list[Statement], context: Context) -> None:

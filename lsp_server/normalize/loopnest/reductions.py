@@ -180,13 +180,10 @@ def _only_steps(carried: Carried, loop: Loop) -> bool:
     sources = definitions(loop.body)
     parts = [node for node in below([carried.next], sources) if node.loops & varying]
     if any(node.op == "join" for node in parts):  # it does not say which test chose its value
-        tests = [s for s in each(loop.body) if isinstance(s, If) and _sets(s, parts)]
-        parts += [x for x in walk(test.condition for test in tests) if x.loops & varying]
+        assigns = [s for s in each(loop.body) if isinstance(s, Assign) and s.variable in parts]
+        if any(assign.tested & varying for assign in assigns):
+            return False
     return all(x.op in _STEPS or x in sources or x is carried.variable for x in parts)
-
-
-def _sets(test: If, merges: list[Node]) -> bool:
-    return any(isinstance(s, Assign) and s.variable in merges for s in each([test]))
 
 
 def _is_for_callee(carried: Carried, loop: Loop) -> bool:

@@ -80,7 +80,7 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
             call.arguments[1] = values.integer(BLANK)
             return None  # the padding of a string
         if call.callee is None and count.op == "sum" and count.args[0].op == "shr":
-            count = count.args[0].args[0]  # `rep movs` does the whole words, and the rest follows
+            count = _with_rest(count, context)
             if target.op == "and" and target.args[1] is values.integer(-8):
                 # It starts at the next aligned word, after a plain store of the first.
                 start = {target: values.add(target.args[0], values.integer(-8))}
@@ -102,11 +102,18 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         store = Store(call.site, values.add(target, offset), source, size)
         if small:
             store.size = max(count.constant, 1)
-            return [store]
+            copied = source.args if source.op == "load" else ()
+            return [*(Read(call.site, address, store.size) for address in copied), store]
         trips = values.binary("div", count, values.integer(size))
         return [Loop(call.site, index, [store], counted=True, trips=trips, library=True)]
 
     replace(body, change)
+
+
+def _with_rest(count: Node, context: Context) -> Node:
+    """`rep movs` does the whole words, of bytes or of smaller elements, and the rest follows."""
+    elements, shift = count.args[0].args
+    return context.values.scale(elements, max(count.terms[0][1] >> abs(shift.constant), 1))
 
 
 def _element_size(

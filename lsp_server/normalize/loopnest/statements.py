@@ -49,6 +49,8 @@ class Assign:
     site: Site
     variable: Node
     value: Node
+    tested: int = 0
+    """The loops in which the tests vary that choose between the variable's values."""
 
 
 @dataclass(eq=False)
@@ -110,8 +112,8 @@ class Carried:
     """Its address, if it lives in memory."""
     used: bool = True
     """False for a sum that nothing can be seen to read."""
-    only_compared: bool = False
-    """It is a running extreme that decides no other variable, and is not read after its loop."""
+    is_dead: bool = False
+    """In unoptimised code: no work depends on it."""
     twins: tuple[object, ...] = ()
     """The other cells and registers that end an iteration with its value."""
     operator: str | None = None
@@ -145,6 +147,8 @@ class Loop:
     """Something that it computes is read after it."""
     accumulates: bool = True
     """Its machine code hands a sum, a product or an extreme from one iteration to the next."""
+    is_dead: bool = False
+    """In unoptimised code: it does no work, and none depends on how it ends."""
     irreducible: bool = False
     library: bool = False
     """It stands for a call to memset or memcpy."""
@@ -214,6 +218,12 @@ def accumulates(
 
 def sites_in(blocks: Iterable[Block]) -> list[Site]:
     return [Site(address, block.anchor) for block in blocks for address, _ in block.code]
+
+
+def instructions(loop: Loop) -> list[Site]:
+    cycle = loop.index.data
+    blocks = sorted(cycle.blocks, key=lambda b: b.order) if isinstance(cycle, Cycle) else []
+    return sites_in(blocks)
 
 
 def is_block_move(statement: Statement) -> bool:

@@ -8,7 +8,7 @@ from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
 from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.values import Node, walk
-from lsp_server.normalize.loopnest.merges import choices
+from lsp_server.normalize.loopnest.relevance import Relevance
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
@@ -28,6 +28,7 @@ from lsp_server.normalize.loopnest.statements import (
 )
 
 _MAX_TESTS = 10
+_MAX_BETWEEN = 60
 
 
 def structure(
@@ -51,7 +52,9 @@ class _Structurer:
         """Those of them that can be seen to be."""
         self.left: set[int] = set()
         """The loops whose last values are used."""
+        self.relevant: Relevance | None = None
         self.joins: dict[Block, list[Node]] = {}
+        self._tested: dict[Block, int] = {}
         self.carried = {c.variable: c for cycle in graph.cycles for c in induction.variables(cycle)}
         self.children: dict[Block | Cycle, list[Block]] = {}
         for block in graph.blocks[1:]:
@@ -75,6 +78,8 @@ class _Structurer:
             returned = [value for value in returned if self._is_result(value)][:1]
             self._need(returned)
             self.used, self.left = self.needed, {cycle.bit for cycle in self.graph.cycles}
+        if self.graph.cycles and not self.induction.values.optimised:
+            self.relevant = Relevance(self.graph, self.induction, returned)
         body = self._sequence(self.graph.blocks[0], None)
         last = max((a for b in self.graph.exit.predecessors for a, _ in b.code), default=0)
         body += [Return(Site(last), value) for value in returned]
@@ -235,7 +240,28 @@ class _Structurer:
         if not joins:
             return []
         position = target.predecessors.index(source)
-        return [Assign(_end(source), join, self.trace.joins[join][position]) for join in joins]
+        if target not in self._tested:
+            self._tested[target] = self._tests_before(target)
+        site, tested = _end(source), self._tested[target]
+        return [Assign(site, join, self.trace.joins[join][position], tested) for join in joins]
+
+    def _tests_before(self, target: Block) -> int:
+        """The loops in which the way to a block varies."""
+        region, varying = target.loop, 0
+        between = list(target.predecessors) if region else []
+        seen = set(between)
+        for block in between:
+            if len(between) > _MAX_BETWEEN:
+                break
+            loop = block.loop
+            if loop and block.successors[1:] and block not in self.induction.counts[loop].tests:
+                matters = loop is region or not all(map(loop.holds, block.successors))
+                condition = self.induction.resolve(self.trace.conditions[block])
+                varying |= condition.loops if matters else 0
+            fresh = {*block.predecessors} - seen if block is not target.dominator else set()
+            seen |= fresh
+            between += sorted(fresh, key=lambda source: source.order)
+        return varying
 
     def _carried(self, raw: Carried, cycle: Cycle) -> Carried:
         twins = [c for c in self.trace.carried[cycle] if c.next is raw.next and c is not raw]
@@ -245,22 +271,9 @@ class _Structurer:
             raw.initial,
             raw.next,
             used=raw.variable in self.used,
-            only_compared=self._is_only_compared(raw, cycle),
+            is_dead=bool(self.relevant and raw.variable not in self.relevant.values),
             twins=tuple(twin.variable.data[1] for twin in twins),
         )
-
-    def _is_only_compared(self, raw: Carried, cycle: Cycle) -> bool:
-        values, resolve = self.induction.values, self.induction.resolve
-        if values.optimised or cycle.parent or raw.variable not in self.used:
-            return False
-        if values.after(cycle.bit, raw.variable, 0) in self.used:
-            return False
-        updates = choices(resolve(raw.next), {})
-        if not all(x is raw.variable or x.op in ("fmax", "fmin", "max", "min") for x in updates):
-            return False
-        others = [c for c in self.trace.carried[cycle] if c is not raw and c.variable in self.used]
-        parts = list(walk(resolve(c.next) for c in others))
-        return raw.variable not in parts and not any(part.op == "join" for part in parts)
 
     def _loop(self, cycle: Cycle) -> Loop:
         count = self.induction.counts[cycle]
@@ -287,6 +300,7 @@ class _Structurer:
             lanes=max((i.lanes for i in packed), default=0),
             leaves_values=cycle.bit in self.left,
             accumulates=any(self._accumulates(c.variable) for c in kept),
+            is_dead=bool(self.relevant and not cycle.bit & self.relevant.loops),
             irreducible=cycle.irreducible,
             merged=cycle.rejoined,
             hidden=[value for block in own for value in self.trace.hidden.get(block, ())],

@@ -111,7 +111,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         gathered = whole and moving and not rows and not loops_in(loop.body)
         halved = _factor_by_count(loop, own, 4, values) == 2
         factor = loop.lanes if (loop.lanes > 2 or halved) and gathered else 0
-    if factor < 2:
+    if factor < 2 or _reads_once(own, loop, values):
         return False
     counted = _factor_by_count(loop, own, min(element, 4), values)
     firsts = _first_stores(own, loop, context)
@@ -165,6 +165,14 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     start_earlier(loop, late, values)
     loop.lane_bytes = element
     return True
+
+
+def _reads_once(own: list[Statement], loop: Loop, values: Algebra) -> bool:
+    """Whether it takes a single element from an array, as no loop of several iterations can."""
+    streams: dict[Terms, set[tuple[int, int]]] = {}
+    for read in (s for s in own if isinstance(s, Read) and _stride(s.address, loop, values)):
+        streams.setdefault(read.address.terms, set()).add((read.address.constant, read.size))
+    return any([size for _, size in reads] == [loop.lane_bytes] for reads in streams.values())
 
 
 def _share_data(value: Node, loop: Loop) -> bool:
@@ -295,9 +303,9 @@ def _first_lane(value: Node) -> Node:
 def _tiles(own: list[Statement], loop: Loop, values: Algebra) -> list[Store | Read]:
     """The accesses whose like cover all the bytes that an iteration moves over."""
     accesses = [s for s in own if isinstance(s, Store | Read)]
-    widest: dict[tuple[Terms, int], int] = {}
+    widest: dict[tuple[type, Terms, int], int] = {}
     for access in accesses:
-        place = access.address.terms, access.address.constant
+        place = type(access), access.address.terms, access.address.constant
         widest[place] = max(access.size, widest.get(place, 0))
 
     def tiles(access: Store | Read) -> bool:
@@ -308,7 +316,8 @@ def _tiles(own: list[Statement], loop: Loop, values: Algebra) -> list[Store | Re
             and not stride % size
             and any(
                 all(
-                    widest.get((address.terms, address.constant + sign * step), 0) >= size
+                    widest.get((type(access), address.terms, address.constant + sign * step), 0)
+                    >= size
                     for step in range(0, stride, size)
                 )
                 for sign in (1, -1)

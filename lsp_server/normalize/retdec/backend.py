@@ -92,9 +92,8 @@ class RetDec:
         if self._bodies is None:
             self._bodies = {}
             try:
-                self._bodies = self._run(
-                    [s for f in functions for s in self._symbols(f)], MAX_SECONDS
-                )
+                bodies = [body for function in functions for body in (function, *function.clones)]
+                self._bodies = self._run([s for f in bodies for s in self._symbols(f)], MAX_SECONDS)
             except _FailedError as failure:
                 self._failure = str(failure)
         if self._failure is None:
