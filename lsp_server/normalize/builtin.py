@@ -19,12 +19,13 @@ from lsp_server.normalize.flow import cycles
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph, Routine
 from lsp_server.normalize.flow.callers import Callers
-from lsp_server.normalize.flow.continuations import rejoin_copies
+from lsp_server.normalize.flow.continuations import counted_nests, rejoin_copies
 from lsp_server.normalize.flow.execute import execute
 from lsp_server.normalize.flow.frames import place_variables
 from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.inlining import Inliner, Targets
 from lsp_server.normalize.flow.liveness import cell_uses
+from lsp_server.normalize.flow.local_pointers import local_pointers
 from lsp_server.normalize.flow.routines import Routines
 from lsp_server.normalize.flow.speculation import remove_guesses
 from lsp_server.normalize.flow.statics import Statics
@@ -191,6 +192,10 @@ class Builtin:
             if variable.frame is not None and variable.size
         )
         trace = execute(graph, values, convention, aggregates)
+        induction = Induction(graph, trace, values, function.variables)
+        if pinned := local_pointers(induction):
+            trace = execute(graph, values, convention, aggregates, pinned)
+            induction = Induction(graph, trace, values, function.variables)
         registers = {
             "none": (), "aggregate": (), "float": convention.float_results[:1],
             None: (convention.float_results[0], convention.results[0]),
@@ -200,7 +205,6 @@ class Builtin:
             registers = (convention.long_result,) if is_set else convention.float_results[:1]
         results = [trace.final.get(register, values.zero) for register in registers]
         results = [value.args[0] if value.op == "pair" else value for value in results]
-        induction = Induction(graph, trace, values, function.variables)
         body, needed = structure(graph, induction, results)
         if with_uses:
             uses = cell_uses(graph, trace.touches)
@@ -216,9 +220,16 @@ class Builtin:
             position = places.position(Site(address)) if places else self.program.lines.at(address)
             return position.line if position else 0, address
 
-        is_c = places is not None and places.function.language != "fortran"
-        line = places.line if places else lambda block, at: None
-        return cycles.analyse(*ends, rank, line, places.marks if places and is_c else None)
+        if places is None:
+            return cycles.analyse(*ends, rank, lambda block, at: None)
+
+        def nested(graph: Graph) -> list[Cycle]:
+            values = self._values(places.function, graph, optimised=True)
+            trace = execute(graph, values, self.routines.convention, ())
+            return counted_nests(graph, Induction(graph, trace, values, ()))
+
+        marks = None if places.function.language == "fortran" else places.marks
+        return cycles.analyse(*ends, rank, places.line, marks, nested)
 
     def _is_optimised(self, function: Function, routine: Routine) -> bool:
         if function.producer.startswith("GNU") and " -" in function.producer:

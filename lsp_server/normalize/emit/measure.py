@@ -35,7 +35,6 @@ from lsp_server.normalize.loopnest.statements import (
 _FLOPS = ("fadd", "fsub", "fmul", "fdiv", "sqrt")
 _BITS = ("bits", "and", "or", "xor", "shl", "shr", "rotate", "popcount", "bitscan")
 _INTEGER = ("sum", "add", "mul", "div", "mod", "max", "min", "abs")
-_MAX_UNIT_STRIDE = 256
 
 _Coverage = frozenset[tuple[int, int]]
 """The offset and the size of each access that differs from the others only by a constant."""
@@ -320,10 +319,8 @@ class _Measurer:
         if stride.loops & loop.bit:
             return "irregular"
         stride = self._either_way(stride)
-        step = abs(stride.constant)
-        if stride.terms or step > _MAX_UNIT_STRIDE:
-            return "strided"
-        return "unit" if _leaves_no_gap(step, access.size, covered) else "strided"
+        is_whole = not stride.terms and _leaves_no_gap(abs(stride.constant), access.size, covered)
+        return "unit" if is_whole else "strided"
 
     def _either_way(self, stride: Node) -> Node:
         """One that only has a choice of direction, as in `do j = first, last, step`, is fixed.

@@ -20,6 +20,18 @@ def rejoin_copies(graph: Graph, induction: Induction, line: Lines) -> bool:
     return bool(nests)
 
 
+def counted_nests(graph: Graph, induction: Induction) -> list[Cycle]:
+    """The cycles that count from one start in each iteration of a counted one around them."""
+    found = []
+    for cycle in graph.cycles:
+        count, outer = induction.counts[cycle], cycle.parent
+        if outer and count.tests and induction.counts[outer].tests:
+            starts = [induction.resolve(start) for _, start, _ in count.counters[:1]]
+            stays = all(map(outer.holds, count.tests[0].successors))
+            found += [cycle] if stays and not any(x.loops & outer.bit for x in starts) else []
+    return found
+
+
 def _has_outer_lines(cycle: Cycle, induction: Induction, line: Lines) -> bool:
     """A loop with no counter starts above its inner loops, or else ends below the counted ones."""
     outer = cycle.parent

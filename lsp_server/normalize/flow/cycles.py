@@ -1,6 +1,6 @@
 """Orders a graph's blocks, and finds its dominators and its loops."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from copy import copy
 
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
@@ -18,8 +18,12 @@ def analyse(
     rank: Callable[[Block], tuple[int, int]],
     line: Lines,
     marks: Marks | None = None,
+    nested: Callable[[Graph], Collection[Cycle]] = lambda graph: (),
 ) -> Graph:
-    """`rank` orders the blocks that control flow leaves unordered."""
+    """`rank` orders the blocks that control flow leaves unordered.
+
+    `nested` gives the cycles that are surely loops of their own. It is slow, and seldom asked.
+    """
     _, back_edges, spans = search(entry, rank)
     budget = _MAX_COPIED
     while budget > 0 and (copied := _remove_side_entry(back_edges, spans, rank, budget)):
@@ -31,6 +35,9 @@ def analyse(
     while True:
         graph = _with_cycles(entry, exit_block, ends, rank)
         split = split_loops(graph.cycles, line, marks)
+        if split:
+            real = nested(graph)
+            split = [cycle for cycle in split if cycle not in real]
         if not split:
             return graph
         for cycle in split:

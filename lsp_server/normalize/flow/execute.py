@@ -5,7 +5,7 @@ Whatever else turns out to differ on its back edge gets a phi, and the graph is 
 nothing new turns up.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lsp_server.binary.image import Range
@@ -17,7 +17,7 @@ from lsp_server.normalize.flow.gates import Gate, gate_of
 from lsp_server.normalize.flow.liveness import Cell, Touch
 from lsp_server.normalize.flow.registers import live_registers
 from lsp_server.normalize.flow.routines import TooLargeError
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.library import known_callee
 from lsp_server.normalize.lift.architectures import Convention
 from lsp_server.normalize.lift.instruction import DISCARD, FLAGS, Instruction, Template
@@ -47,9 +47,14 @@ class Trace:
 
 
 def execute(
-    graph: Graph, values: Algebra, convention: Convention, aggregates: Sequence[Range]
+    graph: Graph,
+    values: Algebra,
+    convention: Convention,
+    aggregates: Sequence[Range],
+    pinned: Mapping[Cycle, State] | None = None,
 ) -> Trace:
-    executor = _Executor(graph, Evaluator(values, aggregates), convention)
+    """`pinned` has the variables that are known to start every iteration with one value."""
+    executor = _Executor(graph, Evaluator(values, aggregates), convention, pinned or {})
     for _ in range(_MAX_PASSES):
         trace = executor.run()
         if not executor.grew:
@@ -58,7 +63,14 @@ def execute(
 
 
 class _Executor:
-    def __init__(self, graph: Graph, machine: Evaluator, convention: Convention) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        machine: Evaluator,
+        convention: Convention,
+        pinned: Mapping[Cycle, State],
+    ) -> None:
+        self.pinned = pinned
         self.graph = graph
         self.machine = machine
         self.values = machine.values
@@ -84,7 +96,6 @@ class _Executor:
             cycle: max(i.lanes for block in cycle.blocks for _, i in block.code or _NO_CODE) <= 2
             for cycle in graph.cycles
         }
-        self._restored: set[tuple[Cycle, Key]] = set()
         self.gates: dict[Block, Gate | None] = {}
         self._recent: dict[Block, dict[Node, Node]] = {}
         self.trace = Trace()
@@ -127,6 +138,7 @@ class _Executor:
                     if isinstance(key, int) and key in self.paired[cycle]:
                         second = self.values.node("phi", (), (cycle, ~key), cycle.mask)
                         state[key] = self.values.node("pair", (state[key], second))
+                state.update(self.pinned.get(cycle, ()))
                 entries[cycle] = before, state.copy()
             self._run_block(block, state)
             if cycle and cycle.latch is block:
@@ -151,14 +163,10 @@ class _Executor:
             changed.update(dict.fromkeys(new))
             self._note(cycle.parent, [key for key in new if type(key) is tuple])
         carried = self.trace.carried[cycle] = []
-        for key in list(changed):
+        for key in changed:
             if key not in entered or key not in state:
                 continue
             variable, start = entered[key], before.get(key) or self.machine.initial(key)
-            if state[key] is variable and self._is_local_address(start, cycle, key):
-                self._restored.add((cycle, key))  # by an inlined callee
-                del changed[key]
-                self.grew = True
             if _low(variable).op == "phi" and _low(variable).data[0] is cycle:
                 carried.append(Carried(_low(variable), _low(start), _low(state[key])))
                 if self.values.fortran and self.values.optimised:
@@ -168,11 +176,6 @@ class _Executor:
                 elif self._two_lanes[cycle] and _is_second_sum(variable, state[key]):
                     self.grew |= key not in self.paired[cycle]
                     self.paired[cycle].add(key)
-
-    def _is_local_address(self, start: Node, cycle: Cycle, key: Key) -> bool:
-        """What is stored through it must be known while the loop is run."""
-        is_new = (cycle, key) not in self._restored and isinstance(key, int)
-        return is_new and start.terms in self.machine.frames and self.values.optimised
 
     def _note_counter(self, carried: Carried, key: Key) -> None:
         """The optimiser steps a counter in a register, and keeps a copy in memory for callees."""
@@ -231,6 +234,7 @@ class _Executor:
         if block not in self.gates:
             self.gates[block] = gate_of(block)
         live = self.live[block]
+        alike: dict[object, tuple[Node, int]] = {}
         for key in differing:
             if type(key) is int and key not in live:
                 merged.pop(key, None)
@@ -243,7 +247,7 @@ class _Executor:
             else:
                 fallback = self.machine.initial(key)
             choices = [value or fallback for value in found]
-            merged[key] = self._join(block, key, list(map(_low, choices)))
+            merged[key] = self._related(block, key, list(map(_low, choices)), alike)
             if isinstance(key, int) and any(choice.op == "pair" for choice in choices):
                 second = self._join(block, ~key, list(map(_high, choices)))
                 merged[key] = self._pair(merged[key], second)
@@ -253,6 +257,19 @@ class _Executor:
         """An argument on the stack has a value before any path sets it."""
         is_argument = cell[0] == self.values.stack.terms and cell[1] >= 0
         return cell[0] in self.machine.frames and not is_argument
+
+    def _related(
+        self, block: Block, key: Key, choices: list[Node], alike: dict[object, tuple[Node, int]]
+    ) -> Node:
+        """The optimiser may work out both `m` and `m + 4` on each path that sets `m`."""
+        if not self.values.optimised or any(x.op == "phi" for c in choices for x in atoms(c)):
+            return self._join(block, key, choices)
+        offset = choices[0].constant
+        form = tuple([(choice.terms, choice.constant - offset) for choice in choices])
+        if form not in alike or not any(choice.terms for choice in choices):
+            alike[form] = self._join(block, key, choices), offset
+        first, start = alike[form]
+        return self.values.add(first, self.values.integer(offset - start))
 
     def _join(self, block: Block, key: Key, choices: list[Node]) -> Node:
         if len(set(choices)) == 1:

@@ -13,6 +13,7 @@ from lsp_server.normalize.loopnest.statements import Call, Store
 
 MAX_TRIPS = 17
 """Of a short loop. At -O3 gcc unrolls 16 iterations after the first."""
+_MAX_BLOCKS_ABOVE = 12
 _NEAR_OVERFLOW = (1 << 31) - 8
 
 
@@ -85,7 +86,7 @@ class TripCounter:
             return
         if last.op == "compare" and abs(last.args[1].constant) > _NEAR_OVERFLOW:
             last = self.values.one  # `do j = k - 2, k - 1` is shorter only if that overflows
-        last = self._on_both_paths(last)
+        last = self._with_equalities(self._on_both_paths(last), cycle)
         count.last, count.trips = last, self._trips(cycle, count.tests, last)
         if not last.terms:
             working = [block for block in cycle.blocks if self._does_work(block, cycle)]
@@ -103,6 +104,23 @@ class TripCounter:
             self.values.substitute(length, {x: x.args[arm] for x in choices}) for arm in (1, 2)
         )
         return first if first is second else length
+
+    def _with_equalities(self, length: Node, cycle: Cycle) -> Node:
+        """Under `if (n == 6)` the optimiser writes either of `n` and 6 for the other."""
+        block = cycle.preheader
+        for _ in range(_MAX_BLOCKS_ABOVE if len(length.terms) == 1 else 0):
+            source = block.dominator
+            if source is None or source is block:
+                break
+            if source.ending == "branch" and block.predecessors == [source]:
+                test = self.trace.conditions[source]
+                holds = test if block is source.successors[0] else self.values.negate(test)
+                if holds.op == "compare" and holds.data == (EQUAL, 0) and not holds.args[1].terms:
+                    known = self.values.substitute(length, dict([holds.args]))
+                    if not known.terms and known.constant > 0:
+                        return known
+            block = source
+        return length
 
     def _is_only_end(self, test: Block, count: Count) -> bool:
         """A test for equality that some paths skip: the loop would never end if the last did."""

@@ -156,6 +156,14 @@ class Context:
         return found
 
     @cached_property
+    def allocating(self) -> set[int]:
+        """The lines of Fortran's `allocate` statements, which fill a descriptor field by field."""
+        calls = [b for b in self.blocks if b.callee and b.code] if self.values.fortran else []
+        names = ((b, self.values.image.callee(b.callee or 0)) for b in calls)
+        sites = (Site(b.code[-1][0], b.anchor) for b, name in names if name == "malloc")
+        return {line[1] for site in sites if (line := self.line(site))}
+
+    @cached_property
     def repeated(self) -> set[Site]:
         """The instructions that the graph has several times, as it has those of a short loop."""
         sites = Counter(sites_in(self.blocks))

@@ -148,6 +148,7 @@ class _Merger:
             not loop.library,
             len({self._key(inner) for inner in nested}),
             _depth(loop),
+            len({(self._key(inner), bool(self._arrays(inner))) for inner in nested[1:]}),
             len({(self._key(inner), base) for inner, base, stride in strides if stride.terms}),
             len(self._work(loop)),
             any(x.op == "load" and x.loops & loop.bit for a in addresses for x in atoms(a)),

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.merges import below, choices
 from lsp_server.normalize.loopnest.reductions import family
@@ -23,6 +23,9 @@ def reduce_apart(loop: Loop, other: Loop, merges: dict[Node, list[Node]], contex
     # Vector code may read an array only in lanes that are not followed.
     is_whole = not any(x.lanes for x in pair) and context.values.fortran
     apart = [a != b if is_whole else a.isdisjoint(b) for a, b in traits if a and b]
+    if is_whole and all(x.factor == 1 for x in pair) and loop.trips is other.trips:
+        starts = [_starts(x, context) for x in pair]
+        apart.append(all(starts) and starts[0] != starts[1])
     return any(apart) or any(
         _uses_result(first, second, merges) for first, second in (pair, pair[::-1])
     )
@@ -35,6 +38,16 @@ def works(loop: Loop) -> bool:
 def _summed(loop: Loop, context: Context) -> set[Base]:
     tests = [s.condition for s in each(loop.body) if isinstance(s, If) and loop.early_exit]
     return arrays_read([*(c.next for c in loop.carried), *tests], context, moving=True)
+
+
+def _starts(loop: Loop, context: Context) -> set[tuple[int, frozenset[Node]]]:
+    """Of the rows that it reads: their constant offsets, and the outer indices that choose them."""
+    parts = walk([c.next for c in loop.carried], lambda node: node.op != "load")
+    addresses = [x.args[0] for x in parts if x.op == "load" and x.loops & loop.bit]
+    return {
+        (address.constant, frozenset(x for x in atoms(address) if x.loops and x is not loop.index))
+        for address in addresses
+    }
 
 
 def _reduction_kinds(loop: Loop) -> set[tuple[str | None, bool]]:

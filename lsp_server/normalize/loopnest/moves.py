@@ -17,7 +17,9 @@ from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
     Call,
+    If,
     Loop,
+    Read,
     Statement,
     Store,
     drop,
@@ -43,6 +45,13 @@ def separate_moves(body: list[Statement], context: Context) -> bool:
     return mover.changed
 
 
+def _is_count(statement: Statement, loop: Loop) -> bool:
+    """Old Fortran keeps the counter of a short inner loop in static memory."""
+    if not isinstance(statement, Store) or statement.address.loops & loop.bit:
+        return False
+    return not statement.value.terms
+
+
 class _Mover:
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -55,12 +64,17 @@ class _Mover:
             return None
         if loop.early_exit and any(isinstance(s, Break) for s in each(loop.body)):
             return None
-        shown = [s for s in loop.body if shows(s) and not isinstance(s, Assign)]
         if any(
             isinstance(s, Call) and not (s.known and s.known.effect == "copy")
             for s in each(loop.body)
         ):
             return None
+        self._unswitch(loop)
+        shown = [
+            s
+            for s in loop.body
+            if shows(s) and not isinstance(s, Assign) and not _is_count(s, loop)
+        ]
         stores = self._moves_in([s for s in shown if isinstance(s, Store)], loop)
         places = {store.address for store in stores}
         others = [s for s in shown if isinstance(s, Store) and s not in stores]
@@ -85,6 +99,24 @@ class _Mover:
             trips = row.trips and loop.trips and self.values.multiply(row.trips, loop.trips)
             parts.append(self._alone(self.moves[row], loop, row.index, trips))
         return parts if whole else [*parts, loop]
+
+    def _unswitch(self, loop: Loop) -> None:
+        """The optimiser takes a test that cannot change out of a loop, and may then call memset."""
+        varying = sum(inner.bit for inner in loops_in([loop]))
+
+        def change(test: Statement) -> list[Statement] | None:
+            if not isinstance(test, If) or test.condition.loops & varying:
+                return None
+            arms = test.then + test.otherwise
+            stores = [
+                Store(s.site, s.address, s.value, s.size) for s in arms if isinstance(s, Store)
+            ]
+            only_moves = all(isinstance(s, Store | Read) for s in arms)
+            if not (stores and only_moves and all(self._is_move(s, loop) for s in stores)):
+                return None
+            return [*(s for s in arms if isinstance(s, Read)), *stores]
+
+        loop.body = [x for statement in loop.body for x in change(statement) or [statement]]
 
     def _moves_in(self, stores: list[Store], loop: Loop) -> list[Store]:
         """Those that leave no gap in their array, alone or as the parts of a record."""
@@ -181,7 +213,8 @@ class _Mover:
         if trips is self.values.zero:
             self.changed = True
             return []
-        if trips and not trips.terms and 0 < trips.constant * store.size <= MAX_INLINE_BYTES:
+        step = abs(self._stride(store.address, loop) or store.size)
+        if trips and not trips.terms and 0 < trips.constant * step <= MAX_INLINE_BYTES:
             table = {loop.index: self.values.zero}
             address, value = (
                 self.values.substitute(v, table) for v in (store.address, store.value)

@@ -83,7 +83,7 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         not context.optimised and dead_arrays.remove_dead_arrays(body, context),
         not context.optimised and repeats.drop_repeats(body, context),
         not context.optimised and carried.restore_loads(body, context),
-        context.optimised and tails.join_tails(body, context),
+        tails.join_tails(body, context),
         guesses.assume_wide(body, context),
         guesses.assume_steady(body, context),
         guesses.assume_indexed(body, context),

@@ -99,7 +99,7 @@ class _Finder:
         if not self.found:
             return []
         context, loops = self.context, loops_in(self.level, into_loops=False)
-        taken = lines_around(loops, context)
+        taken = lines_around(loops, context) | context.allocating
         work = [s for s in each(list(loops)) if isinstance(s, Store | Read | Loop)]
         taken |= {_line(s, context) for s in work if isinstance(s, Loop) or s.address.loops}
         found = [self.found[head] for head in sorted(self.found, reverse=True)]

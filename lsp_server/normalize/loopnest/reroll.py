@@ -5,6 +5,8 @@ from itertools import pairwise
 
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
+from lsp_server.normalize.loopnest.extents import lines_of
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import leaves
 from lsp_server.normalize.loopnest.records import split_records
 from lsp_server.normalize.loopnest.rescaling import (
@@ -57,13 +59,40 @@ def drop_remainders(body: list[Statement], context: Context) -> bool:
         loops.sort(key=lambda loop: (context.position(loop.site) or (0, 0))[1])
         for pair in pairwise(loops):
             for main, loop in (pair, pair[::-1]):
-                if not _is_remainder(loop) or main in dropped:
+                is_statement = values.fortran and loop.merged and not _was_peeled(loop)
+                if main in dropped or (is_statement and not lines_of(loop, context)):
+                    continue
+                if _is_vector_remainder(loop, main, context):
+                    dropped.add(loop)
+                if not _is_remainder(loop):
                     continue
                 is_alike = main.factor > 1 and (_was_peeled(loop) or work(loop) == work(main))
                 if (is_alike or _finishes(loop, main, context)) and _shares_length(loop, main):
                     dropped.add(loop)
     replace(body, lambda statement: [] if statement in dropped else None)
     return bool(dropped)
+
+
+def _is_vector_remainder(loop: Loop, main: Loop, context: Context) -> bool:
+    """Where the optimiser cannot tell that a clean-up loop is short, it vectorises that too."""
+    if loop.factor == 1 or main.factor == 1 or not loop.trips or loops_in([loop, main])[2:]:
+        return False
+    divided = [x.args[0] for x in atoms(loop.trips) if x.op == "shr" and not loop.trips.terms[1:]]
+    count = divided[0] if divided else loop.trips
+    parts = [part for x in atoms(count) for part in choices(x, {})] if count.terms[1:] else []
+    rounded = [x for part in (count, *parts) for x in atoms(part) if _is_rounded(x, part)]
+    steps = [_steps(x, context) for x in (loop, main)]
+    return bool(rounded) and steps[0] == steps[1] and _shares_length(loop, main)
+
+
+def _is_rounded(atom: Node, total: Node) -> bool:
+    """Whether a sum has a whole number of blocks of four or more, as in `4 * (n >> 2)`."""
+    if atom.op not in ("and", "shr") or atom.args[1].terms:
+        return False
+    by = atom.args[1].constant
+    if atom.op == "and":
+        return by % 4 == 0
+    return 2 <= by <= 4 and any(f == (atom.id,) and abs(c) == 1 << by for f, c in total.terms)
 
 
 def _was_peeled(loop: Loop) -> bool:

@@ -90,7 +90,8 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         size = _element_size(count, merges, context)
         if size < 4 and _is_standard_copy(call, context):
             size = 8
-        small = not count.terms and count.constant <= MAX_INLINE_BYTES
+        records = (_is_record(x, count.constant, context) for x in (target, source) if x.terms)
+        small = not count.terms and (count.constant <= MAX_INLINE_BYTES or any(records))
         if size < 4 and not small and values.fortran:
             return None  # text, and not an array of numbers
         index = values.zero if small else context.new_index()
@@ -108,6 +109,17 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         return [Loop(call.site, index, [store], counted=True, trips=trips, library=True)]
 
     replace(body, change)
+
+
+def _is_record(address: Node, size: int, context: Context) -> bool:
+    """Whether these bytes are all of one structure. The optimiser sets its fields one by one."""
+    root = context.base(address).root
+    is_fixed = root in (context.values.stack, context.values.origin)
+    found = (
+        context.variable_at(root, address.constant) if is_fixed else context.parameters.get(root)
+    )
+    is_whole = found is not None and found.size == size and address.terms == root.terms
+    return is_whole and found is not None and found.kind == "aggregate" and not found.rank
 
 
 def _with_rest(count: Node, context: Context) -> Node:

@@ -62,5 +62,6 @@ def _by_origin(arm: list[Statement], context: Context) -> dict[Hashable, Stateme
             if isinstance(statement, Call):
                 found[origin, statement.symbol] = statement
             elif isinstance(statement, Store) and not statement.promoted:
-                found[origin, statement.address] = statement
+                is_constant = not statement.value.terms and statement.address.loops
+                found[statement.value if is_constant else origin, statement.address] = statement
     return found

@@ -1,0 +1,29 @@
+"""Finds the registers that hold the address of a local all through a loop that also writes them.
+
+An inlined callee saves and restores one, or two of them change places. What is stored through such
+a register only reaches its cell if the loop is run again with the address in it.
+"""
+
+from lsp_server.normalize.flow.blocks import Cycle
+from lsp_server.normalize.flow.evaluate import State
+from lsp_server.normalize.flow.induction import Induction
+from lsp_server.normalize.flow.values import atoms
+from lsp_server.normalize.loopnest.statements import Read, Store
+
+
+def local_pointers(induction: Induction) -> dict[Cycle, State]:
+    """None, unless a fixed place in the frame is reached through one."""
+    frame = induction.values.stack.terms
+    addresses = {
+        variable: address
+        for variable in (induction.solved if induction.values.optimised else ())
+        if (address := induction.resolve(variable)).terms == frame
+    }
+    blocks = induction.trace.statements.values() if addresses else ()
+    accesses = (s.address for block in blocks for s in block if isinstance(s, Store | Read))
+    found: dict[Cycle, State] = {}
+    if any(not x.terms[1:] and not addresses.keys().isdisjoint(atoms(x)) for x in accesses):
+        for variable, address in addresses.items():
+            cycle, key = variable.data
+            found.setdefault(cycle, {})[key] = address
+    return found
