@@ -242,7 +242,8 @@ class _Merger:
         # The test of a vectorised loop can lose its line, but its statements keep theirs.
         work = self._work(loop)
         sharing = [owner for key in work for owner in owners.get(key, [])]
-        alike = [owner for owner in sharing if 2 * sharing.count(owner) > len(work)]
+        # Two vector loops that share half of their stores are the sides of a test.
+        alike = [x for x in sharing if 2 * sharing.count(x) + bool(x.lanes and loop.lanes) > len(work)]
         arrays, operators = self._arrays(loop), self._operators(loop)
         fortran = self.context.function.language == "fortran"
         for owner in owners.get(self._key(loop), []) + alike:

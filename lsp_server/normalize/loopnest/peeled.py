@@ -10,6 +10,7 @@ from itertools import pairwise
 from lsp_server.normalize.flow.algebra import widened
 from lsp_server.normalize.flow.trips import MAX_TRIPS
 from lsp_server.normalize.flow.values import Node, Terms, walk
+from lsp_server.normalize.library import is_plain
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.extents import lines_of
 from lsp_server.normalize.loopnest.merges import choices
@@ -136,6 +137,7 @@ def _roll(
     trips = values.subtract(*first.condition.args)
     loop = Loop(first.site, index, iteration, carried, counted=True, trips=trips, merged=True)
     loop.early_exit = next((s.site for s in each(iteration) if isinstance(s, Break)), None)
+    rolled = _call_for(first.site, context) or loop
     copied = {context.origin(s.site) for s in each(iteration) if isinstance(s, Store | Read | Call)}
     origin = context.origin(first.site)
     start = next(s for s in each(level) if isinstance(s, If) and context.origin(s.site) == origin)
@@ -143,12 +145,20 @@ def _roll(
     def change(statement: Statement) -> list[Statement] | None:
         if isinstance(statement, If) and context.origin(statement.site) == origin:
             rest = [s for arm in bodies(statement) for s in arm if not isinstance(s, Break)]
-            return [loop, *rest] if statement is start else [*rest]
+            return [rolled, *rest] if statement is start else [*rest]
         is_work = isinstance(statement, Store | Read | Call)
         return [] if is_work and context.origin(statement.site) in copied else None
 
     replace(level, change, into_loops=False)
     return True
+
+
+def _call_for(site: Site, context: Context) -> Call | None:
+    """A callee with a loop of its own stays a call."""
+    kernels = (x for x in context.function.all_inlines() if not is_plain(x.qualified_name))
+    inline = next((x for x in kernels if x.covers(site.address)), None)
+    is_callee = inline and inline.name != "operator()" and not context.function.is_copied_as(inline)
+    return Call(site, inline.symbol or inline.name, None, []) if inline and is_callee else None
 
 
 def _addresses(

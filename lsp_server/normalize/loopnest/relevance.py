@@ -27,6 +27,8 @@ class Relevance:
             if work := [s for s in self._trace.statements[block] if not isinstance(s, Read)]:
                 self._keep(block)
                 roots += [value for statement in work for value in operands(statement)]
+            if block.ending == "next" and block in self._trace.conditions:  # an assertion
+                roots.append(self._trace.conditions[block])
         for _ in range(_MAX_ROUNDS):
             self._need(roots)
             if not (roots := self._deciding()):
