@@ -212,11 +212,12 @@ class _Measurer:
         recorded = {s.address for s in events if isinstance(s, Read)}
         size = loop.lane_bytes if loop.factor > 1 and loop.lane_bytes else 8
         copied = {s.value: s.size for s in events if isinstance(s, Store) and s.value.op == "load"}
+        doubles = _doubles(own) if size < 8 else set()
         unrecorded = [
             Read(
                 Site(node.address, loop.site.anchor),
                 address,
-                copied.get(node) or min(node.data, size),
+                copied.get(node) or min(node.data, 8 if node in doubles else size),
             )
             for address, node in live.items()
             if address not in recorded
@@ -365,6 +366,17 @@ def _leaves_no_gap(step: int, own_size: int, covered: _Coverage) -> bool:
     # To test a flag in a word, the optimiser reads only its byte. It splits a short text.
     in_pieces = own_size % 4 or any(size % 4 for _, size in covered)
     return step <= (8 if in_pieces else max(own_size, 4)) or is_filled(step, covered)
+
+
+def _doubles(statements: list[Statement]) -> set[Node]:
+    """The operands in double precision. The lanes of their loop may be those of integers."""
+    nodes = walk(value for statement in statements for value in operands(statement))
+    users = (
+        x for x in nodes if x.op == "compare" or (x.op in FLOAT_OPERATIONS and x.op != "to_float")
+    )
+    return {
+        arg for x in users if (x.data[1] if x.op == "compare" else x.data) == 8 for arg in x.args
+    }
 
 
 def _stores_two_floats(event: Store | Read) -> bool:

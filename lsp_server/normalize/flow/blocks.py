@@ -150,3 +150,13 @@ class Graph:
     exit: Block
     cycles: list[Cycle]
     """Inner ones first."""
+
+
+def blocks_before(ends: list[Block], start: Block) -> set[Block]:
+    """Those on the ways from a block to some that it dominates."""
+    found, pending = set(ends), list(ends)
+    for block in pending:
+        fresh = {*block.predecessors} - found if block is not start else set()
+        found |= fresh
+        pending += fresh
+    return found

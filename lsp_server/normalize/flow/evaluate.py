@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from lsp_server.binary.image import Range
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
 from lsp_server.normalize.flow.liveness import Cell, Touch
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.lift.instruction import FLAGS, Template
 from lsp_server.normalize.loopnest.statements import Read, Site, Statement, Store
 
@@ -42,6 +42,8 @@ class Evaluator:
         self.state: State = {}
         self.recent: dict[Node, Node] = {}
         """What was stored outside cells, earlier in this iteration."""
+        self.written: set[Node] = set()
+        """All the addresses outside cells that were stored to."""
         self.stale: set[Cell] = set()
         """Elements that held a constant when their array was stored to with a subscript."""
         self.statements: list[Statement] = []
@@ -114,7 +116,7 @@ class Evaluator:
         if op == "pair":
             return args[0] if args[0] is args[1] else values.node(op, tuple(args))
         if op == "compare":
-            return values.compare(template[1], template[2], *args)
+            return self._compare(template[1], template[2], *args)
         if op == "select":
             return values.select(*args)
         if op == "bits":
@@ -132,13 +134,21 @@ class Evaluator:
     def _condition(self, outcomes: int, flags: Node) -> Node:
         values = self.values
         if flags.op == "flags":
-            return values.compare(outcomes, flags.data, *flags.args)
+            return self._compare(outcomes, flags.data, *flags.args)
         if flags.op == "flags_if":
             return values.binary("and", flags.args[0], self._condition(outcomes, flags.args[1]))
         if flags.op == "select":
             taken, other = (self._condition(outcomes, arm) for arm in flags.args[1:])
             return values.select(flags.args[0], taken, other)
         return values.compare(outcomes, 0, flags, values.zero)
+
+    def _compare(self, outcomes: int, size: int, left: Node, right: Node) -> Node:
+        """Two loads of an element are one value here, but a store may lie between them."""
+        values = self.values
+        is_repeated = left is right and left.args and self.written
+        if is_repeated and any(x.op == "load" and x.args[0] in self.written for x in walk([left])):
+            right = values.node("add", (right, values.zero))
+        return values.compare(outcomes, size, left, right)
 
     def cell(self, address: Node) -> Cell | None:
         terms = address.terms
@@ -178,7 +188,7 @@ class Evaluator:
         value = self.state.get(cell) if cell else self.recent.get(address)
         if value and value.op == "int" and cell in self.stale:
             value = None
-        if value and cell and size == 8 and value.op in FLOAT_OPERATIONS and value.data == 4:
+        if value and cell and size == 8 and _is_single(value):
             self.halves[value] = self.state.get((cell[0], cell[1] + 4), value)
         if value and cell and size == 8 and value.op == "load" and value.data == 4:
             following = self.values.load(self.values.add(value.args[0], self.values.integer(4)), 4)
@@ -229,6 +239,7 @@ class Evaluator:
             self.touches.append(((first.terms, first.constant), "keep"))
         if cell is None:
             self.recent[address] = first
+            self.written.add(address)
             self._spoil_first_elements(address, size)
         else:
             self.stale.discard(cell)
@@ -242,6 +253,8 @@ class Evaluator:
             self.state[cell] = first
             if size == 8 and self.halves.get(first, first) is not first:
                 self.state[cell[0], cell[1] + 4] = self.halves[first]
+            elif size == 8 and _is_single(first) and self.values.optimised:
+                self.state[cell[0], cell[1] + 4] = self.values.second_word(first)
             elif size >= 8:
                 self.state.pop((cell[0], cell[1] + 4), None)
             if size >= 16:
@@ -250,3 +263,7 @@ class Evaluator:
             site = Site(self.address, self.anchor)
             stored = value if size >= 16 else first
             self.statements.append(Store(site, address, stored, size, atomic=atomic))
+
+
+def _is_single(value: Node) -> bool:
+    return value.op in FLOAT_OPERATIONS and value.data == 4

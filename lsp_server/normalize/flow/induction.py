@@ -5,7 +5,7 @@ from functools import partial
 
 from lsp_server.binary.program import Variable
 from lsp_server.normalize.flow.algebra import Algebra, is_condition, widened
-from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
+from lsp_server.normalize.flow.blocks import Block, Cycle, Graph, blocks_before
 from lsp_server.normalize.flow.execute import Trace
 from lsp_server.normalize.flow.liveness import Use
 from lsp_server.normalize.flow.rehearsal import Rehearsal
@@ -343,7 +343,7 @@ class Induction:
         # A search notes a counter there. Anything else may only be passing through the register.
         if direct == {carried.variable} and (updates or any(map(self._is_counter, choices))):
             return following
-        if carried.variable in choices and updates and not self._is_tested(cycle, carried.variable):
+        if carried.variable in choices and updates and not self._is_passed_on(cycle, carried):
             return following  # it counts only some iterations
         return direct.pop()
 
@@ -353,9 +353,15 @@ class Induction:
         steps = self._sums(self.resolve(own.next)) if own else ()
         return bool(steps) and all(x.terms == value.terms and x.constant for x in steps)
 
-    def _is_tested(self, cycle: Cycle, variable: Node) -> bool:
-        tests = [self.resolve(self.trace.conditions[block]) for block in _branches_out(cycle)]
-        return variable in walk(tests)
+    def _is_passed_on(self, cycle: Cycle, carried: Carried) -> bool:
+        """Whether a shortcut has stepped it in another register, and so tests that one."""
+        before = blocks_before([b for b in cycle.latch.predecessors if b.shortcut], cycle.header)
+        tests = [
+            self.resolve(self.trace.conditions[b]) for b in _branches_out(cycle) if b in before
+        ]
+        return any(
+            x.constant and carried.variable in atoms(x) for x in walk(tests) if x.op == "sum"
+        )
 
     def _single_step(self, cycle: Cycle, carried: Carried, following: Node) -> Node | None:
         """Jump threading may add the next iteration to one path, with its own test of the bound."""

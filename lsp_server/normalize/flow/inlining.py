@@ -175,7 +175,7 @@ class Inliner:
         inlines = self._inlines.get(self.routines.image.stubs.get(address, address), ())
         routines = self.routines
         callee = routines.small(address, _HOST_BYTES) if inlines else routines.small(address)
-        if callee is None or _is_recursive(callee):
+        if callee is None or _is_recursive(callee) or self._is_variadic(callee):
             return None
         others = [x for x in inlines if not is_plain(x.qualified_name)]
         own_calls = [x for x in callee.calls if not (x.code and _covered(x.code[-1][0], others))]
@@ -189,6 +189,12 @@ class Inliner:
         addresses = [at for block in callee.blocks.values() for at, _ in block.code]
         size = sum(not _covered(at, others) for at in addresses)
         return callee if size <= self._max_helper else None
+
+    def _is_variadic(self, routine: Routine) -> bool:
+        """It saves all of the last vector register that can hold an argument. None is inlined."""
+        last = ("reg", self.routines.convention.float_arguments[-1])
+        first = [i for start in sorted(routine.blocks)[:2] for _, i in routine.blocks[start].code]
+        return any(size == 16 and value == last for i in first for _, value, size in i.stores)
 
     def _moves_block(self, call: RawBlock) -> bool:
         """A call to memset, memcpy or `std::fill` is a loop, and may have been written as one."""

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
@@ -46,12 +46,12 @@ def restore_loads(body: list[Statement], context: Context) -> bool:
             progress = False
             for carried in list(loop.carried):
                 following = values.substitute(carried.next, dict(table), loop.bit)
-                choices = [following]
+                sources = [following]
                 if store := stored.get(carried.next):
                     address = values.substitute(store.address, dict(table), loop.bit)
-                    choices.insert(0, values.load(address, store.size))
-                previous = _previous(choices, carried, loop, context, was_stored=store is not None)
-                if previous:
+                    sources.insert(0, values.load(address, store.size))
+                previous = _previous(sources, carried, loop, context, was_stored=store is not None)
+                if previous := previous or _element_at(carried, loop, body, context):
                     table[carried.variable] = previous
                     loop.carried.remove(carried)
                     progress = True
@@ -61,10 +61,10 @@ def restore_loads(body: list[Statement], context: Context) -> bool:
 
 
 def _previous(
-    choices: list[Node], carried: Carried, loop: Loop, context: Context, *, was_stored: bool
+    sources: list[Node], carried: Carried, loop: Loop, context: Context, *, was_stored: bool
 ) -> Node | None:
     values = context.values
-    for choice in choices:
+    for choice in sources:
         if not is_repeatable(choice, loop):
             continue
         first = values.substitute(choice, {loop.index: values.integer(-1)}, loop.bit)
@@ -74,6 +74,19 @@ def _previous(
         ):
             earlier = values.subtract(loop.index, values.one)
             return values.substitute(choice, {loop.index: earlier}, loop.bit)
+    return None
+
+
+def _element_at(held: Carried, loop: Loop, body: list[Statement], context: Context) -> Node | None:
+    """One that is loaded anew at another's next value is `a[best]`, as in a pivot search."""
+    values = context.values
+    parts = atoms(held.next.args[0]) if held.next.op == "load" else ()
+    for place in (c for c in loop.carried if c.next in parts and c.next.op == "select"):
+        now, first = (
+            values.substitute(held.next, {place.next: x}) for x in (place.variable, place.initial)
+        )
+        if choices(held.initial, assignments(body)) == [first]:
+            return now
     return None
 
 
@@ -309,6 +322,8 @@ def _is_reread(address: Node, loop: Loop, context: Context) -> bool:
     reads = (s for s in each(loop.body) if isinstance(s, Read))
     nested = loops_in([loop])
     sunk = any(c.home is address for inner in nested for c in inner.carried)
+    starts = [c.initial for inner in nested[1:] for c in inner.carried]
+    sunk |= any(start.op == "load" and start.args[0] is address for start in starts)
     return (
         sunk
         or any(inner.factor > 1 or inner.merged for inner in nested)

@@ -1,7 +1,7 @@
 """What the passes need to know of a function besides its statements."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -134,12 +134,14 @@ class Context:
         return (symbol.address, symbol.size) if symbol else None
 
     def variable_at(self, root: Node, offset: int) -> Variable | None:
+        return next(self.variables_at(root, offset), None)
+
+    def variables_at(self, root: Node, offset: int) -> Iterator[Variable]:
         for variable in self.function.variables:
             start = variable.frame if root is self.values.stack else variable.address
             size = 8 if variable.indirect else variable.size or 1
             if start is not None and start <= offset < start + size:
-                return variable
-        return None
+                yield variable
 
     def line(self, site: Site) -> tuple[str, int] | None:
         position = self.position(site)

@@ -51,6 +51,8 @@ from lsp_server.normalize.loopnest.totals import (
     update_key,
 )
 
+_CURVED = ("shr", "div", "mod")  # as in the subscript of a packed triangle
+
 
 def merge_copies(body: list[Statement], context: Context) -> None:
     merger = _Merger(context, assignments(body))
@@ -98,6 +100,8 @@ class _Merger:
         """The first value of each of the copies' variables."""
         self.dropped: dict[Node, Loop] = {}
         """The copies, by their indices."""
+        self.grown: list[Loop] = []
+        """Those that took an inner loop from a copy, which may in turn be a copy of their own."""
 
     def _key(self, statement: Statement) -> Hashable:
         context = self.context
@@ -152,6 +156,7 @@ class _Merger:
             len({(self._key(inner), base) for inner, base, stride in strides if stride.terms}),
             len(self._work(loop)),
             any(x.op == "load" and x.loops & loop.bit for a in addresses for x in atoms(a)),
+            any(x.op in _CURVED and x.loops & loop.bit for a in addresses for x in atoms(a)),
             sum(bool(stride.terms) for _, _, stride in strides),
             len({base for x, base, step in strides if x is loop and step.constant and nested[1:]}),
             -sum(inner.factor > 1 and inner.lane_bytes > 0 for inner in nested),
@@ -201,6 +206,9 @@ class _Merger:
                 restore_length(loop, groups[loop][1:], self.values)
                 _dissolve_between(body, group, loop, self.context)
         drop(body, dropped)
+        while self.grown:
+            host = self.grown.pop()
+            self.merge(host.body, self.context.position(host.site))
         return [statement for statement in dropped if isinstance(statement, Store)]
 
     def _traits(self, loop: Loop) -> set[Hashable]:
@@ -243,7 +251,9 @@ class _Merger:
         work = self._work(loop)
         sharing = [owner for key in work for owner in owners.get(key, [])]
         # Two vector loops that share half of their stores are the sides of a test.
-        alike = [x for x in sharing if 2 * sharing.count(x) + bool(x.lanes and loop.lanes) > len(work)]
+        alike = [
+            x for x in sharing if 2 * sharing.count(x) + bool(x.lanes and loop.lanes) > len(work)
+        ]
         arrays, operators = self._arrays(loop), self._operators(loop)
         fortran = self.context.function.language == "fortran"
         for owner in owners.get(self._key(loop), []) + alike:
@@ -289,6 +299,9 @@ class _Merger:
 
     def _is_its_body(self, loop: Loop, other: Loop) -> bool:
         """Whether a loop has no line but those of another's statements."""
+        tests = {self.context.line(s.site) for s in each(other.body) if isinstance(s, If)}
+        if self.context.line(loop.site) in tests and lies_within(loop, other, self.context):
+            return True  # the part of its range on one side of a test
         sites = [loop.site, *(s.site for s in each(loop.body) if isinstance(s, Store))]
         sites += [Site(c.next.address) for c in loop.carried if c.next.op in FLOAT_OPERATIONS]
         places = [self.context.position(site) for site in sites]
@@ -300,7 +313,10 @@ class _Merger:
         context = self.context
         for other in kept if not loop.library and not loops_in(loop.body) else ():
             pairs = ((loop, other), (other, loop)) if not loops_in(other.body) else ()
-            if any(x.lanes and not y.library and lies_within(x, y, context) for x, y in pairs):
+            if any(
+                (x.lanes or x.factor > 1) and not y.library and lies_within(x, y, context)
+                for x, y in pairs
+            ):
                 return other
             if not other.library and any(stores_within(x, y, context) for x, y in pairs):
                 return other
@@ -315,6 +331,8 @@ class _Merger:
         position = self.context.position
         here = position(loop.site)
         inside = [position(s.site) for s in each(loop.body) if isinstance(s, Store | Read | Call)]
+        if not inside:
+            inside = [position(Site(c.next.address)) for c in loop.carried if family(c.next)]
         return here is not None and any(found and found.line > here.line for found in inside)
 
     @staticmethod
@@ -377,6 +395,8 @@ class _Merger:
         stored = {(s.address, s.value) for s in twin.body if isinstance(s, Store)}
         extra = [s for s in extra if not (isinstance(s, Store) and (s.address, s.value) in stored)]
         twin.body += extra
+        if loops_in(extra) and twin not in self.grown:
+            self.grown.append(twin)
         twin.may_recur |= copy.may_recur and bool(extra)
         for store in (s for s in extra if isinstance(s, Store) and not copy.library):
             store.conditional |= copy.conditional or not outer

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.lift.instruction import ALWAYS
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.merges import below, choices
 from lsp_server.normalize.loopnest.reductions import family
@@ -26,6 +27,9 @@ def reduce_apart(loop: Loop, other: Loop, merges: dict[Node, list[Node]], contex
     if is_whole and all(x.factor == 1 for x in pair) and loop.trips is other.trips:
         starts = [_starts(x, context) for x in pair]
         apart.append(all(starts) and starts[0] != starts[1])
+    if is_whole and all(x.factor == 1 for x in loops_in([*pair])):
+        first, second = (_formulas(x, context) for x in pair)
+        apart.append(bool(first and second) and first.isdisjoint(second))
     return any(apart) or any(
         _uses_result(first, second, merges) for first, second in (pair, pair[::-1])
     )
@@ -48,6 +52,20 @@ def _starts(loop: Loop, context: Context) -> set[tuple[int, frozenset[Node]]]:
         (address.constant, frozenset(x for x in atoms(address) if x.loops and x is not loop.index))
         for address in addresses
     }
+
+
+def _formulas(loop: Loop, context: Context) -> set[Hashable]:
+    """What it adds up, and what it compares the elements with if it is a search."""
+    loop = loops_in([loop])[-1]
+    sums = [c for c in loop.carried if c.next.op in ("fadd", "fsub") and c.variable in c.next.args]
+    found: set[Hashable] = {context.shape(c.next) for c in sums}
+    tests = [s.condition for s in each(loop.body) if isinstance(s, If) and loop.early_exit]
+    for test in (x for x in walk(tests, lambda x: x.op != "load") if x.op == "compare"):
+        moving = [x for x in test.args if x.loops & loop.bit]
+        if len(moving) == 1 and any(x.op == "load" and x.loops & loop.bit for x in walk(moving)):
+            way = min(test.data[0], ALWAYS ^ test.data[0])
+            found.update((way, n, x) for n, x in enumerate(test.args) if x not in moving)
+    return found
 
 
 def _reduction_kinds(loop: Loop) -> set[tuple[str | None, bool]]:

@@ -53,8 +53,10 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
         if not isinstance(loop, Loop):
             return None
         own = [s for s in each(loop.body) if not isinstance(s, Read | If | Assign | Break)]
-        if own and all(isinstance(s, Call) and "_transfer_" in (s.symbol or "") for s in own):
-            return [own[0]]
+        # A saved counter is stored too.
+        work = [s for s in own if not isinstance(s, Store) or s.address.loops]
+        if work and all(isinstance(s, Call) and "_transfer_" in (s.symbol or "") for s in work):
+            return [work[0]]
         copies = all(isinstance(s, Store) and s.value.op == "load" for s in own)
         places = {_line(s, context) for s in (loop, *own)}
         if (

@@ -28,7 +28,7 @@ from lsp_server.normalize.loopnest.statements import (
     loops_in,
     replace,
 )
-from lsp_server.normalize.loopnest.vectors import devectorise
+from lsp_server.normalize.loopnest.vectors import devectorise, is_row_loop
 
 
 def reroll(body: list[Statement], context: Context) -> None:
@@ -36,7 +36,11 @@ def reroll(body: list[Statement], context: Context) -> None:
     vectorised = devectorise(loops, body, context) if context.optimised else []
     split_records(body, context)
     for loop in reversed(loops):
-        if loop.counted and loop not in vectorised:
+        if (
+            loop.counted
+            and loop not in vectorised
+            and not (loop.lanes and is_row_loop(loop, context))
+        ):
             _roll_copies(loop, context)
 
 

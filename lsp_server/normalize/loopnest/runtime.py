@@ -90,7 +90,9 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         size = _element_size(count, merges, context)
         if size < 4 and _is_standard_copy(call, context):
             size = 8
-        records = (_is_record(x, count.constant, context) for x in (target, source) if x.terms)
+        records = (
+            _is_record(x, count.constant, body, context) for x in (target, source) if x.terms
+        )
         small = not count.terms and (count.constant <= MAX_INLINE_BYTES or any(records))
         if size < 4 and not small and values.fortran:
             return None  # text, and not an array of numbers
@@ -111,15 +113,26 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
     replace(body, change)
 
 
-def _is_record(address: Node, size: int, context: Context) -> bool:
+def _is_record(address: Node, size: int, body: list[Statement], context: Context) -> bool:
     """Whether these bytes are all of one structure. The optimiser sets its fields one by one."""
     root = context.base(address).root
+    if address.terms != root.terms:
+        return False
+    # The variables of several blocks may share a place.
     is_fixed = root in (context.values.stack, context.values.origin)
-    found = (
-        context.variable_at(root, address.constant) if is_fixed else context.parameters.get(root)
-    )
-    is_whole = found is not None and found.size == size and address.terms == root.terms
-    return is_whole and found is not None and found.kind == "aggregate" and not found.rank
+    at = context.variables_at(root, address.constant) if is_fixed else ()
+    found = [*at, context.parameters.get(root)]
+    whole = [variable for variable in found if variable and variable.size == size]
+    if not whole and root is context.values.stack and not context.values.fortran:
+        return not any(x and x.rank for x in found) and not _is_indexed(address, size, body)
+    return any(variable.kind == "aggregate" and not variable.rank for variable in whole)
+
+
+def _is_indexed(start: Node, size: int, body: list[Statement]) -> bool:
+    """The locals of a callee that was inlined are not declared."""
+    addresses = [s.address for s in each(body) if isinstance(s, Store | Read)]
+    offsets = [x.constant for x in addresses if x.terms[1:] and start.terms[0] in x.terms]
+    return any(0 <= offset - start.constant < size for offset in offsets)
 
 
 def _with_rest(count: Node, context: Context) -> Node:

@@ -27,7 +27,7 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
-_MAX_TESTS = 10
+_MAX_TESTS = 24
 _MAX_BETWEEN = 60
 
 

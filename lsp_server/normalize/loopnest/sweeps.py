@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from lsp_server.normalize.flow.trips import MAX_TRIPS
 from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.library import MAX_INLINE_BYTES
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import Read, Statement, Store, each, loops_in
 
@@ -60,6 +61,7 @@ def swept_accesses(body: list[Statement], context: Context) -> set[Statement]:
 def sweeps_in(level: list[Statement], context: Context) -> list[Sweep]:
     """Those that may be longer than a short loop."""
     accesses = [s for s in each(level, into_loops=False) if isinstance(s, Store | Read)]
+    accesses = [x for x in accesses if x.size <= MAX_INLINE_BYTES]  # a larger one is a structure
     groups: dict[object, list[Store | Read]] = {}
     for access in accesses if _may_be_long(accesses) else ():
         # A vector load has no line of its own.

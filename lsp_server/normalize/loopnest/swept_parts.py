@@ -153,7 +153,11 @@ class Parts:
         offsets = {*atoms(part.sweep.start)} - {context.base(part.sweep.start).root}
         if any(atom.op in _CHOSEN for atom in offsets):
             return False
-        if len(set(map(context.shape, lanes))) > 1:
+        # The narrower vectors at the end of an array statement may work it out another way.
+        shapes = list(map(context.shape, lanes))
+        if shapes.count(shapes[0]) <= (
+            len(lanes) // 2 if context.values.fortran else len(lanes) - 1
+        ):
             return False
         if not lanes[0].args and lanes[0].terms and len(set(lanes)) > 1:
             return False

@@ -22,6 +22,8 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
+_MAX_VECTORS = 8  # of one array in an iteration, unless it was unrolled by a power of two
+
 
 def devectorise(loops: list[Loop], body: list[Statement], context: Context) -> list[Loop]:
     """Returns those of the loops that were vector loops."""
@@ -74,9 +76,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     wide = [s for s in tiles if s.size >= narrow and s.size.bit_count() == 1]
     if not _may_be_divided(loop) and (loops_in(own) or not _all_tile(own, tiles, loop)):
         return False  # only neighbouring statements were packed
-    if _is_row_loop(
-        loop, [s for s in own if isinstance(s, Store | Read) and s.size >= 16], context
-    ):
+    if is_row_loop(loop, context):
         return False
     element = span = loop.lane_bytes or 8
     if wide:
@@ -236,14 +236,18 @@ def _factor_by_elements(
     return factor if factor and not any(step % factor for step in steps.values()) else 0
 
 
-def _is_row_loop(loop: Loop, wide: list[Store | Read], context: Context) -> bool:
+def is_row_loop(loop: Loop, context: Context) -> bool:
     """Whether its vectors are those of an inner loop, which was too long to be a short one."""
-    is_whole = not _may_be_divided(loop)
+    own = each(loop.body, into_loops=False)
+    wide = [s for s in own if isinstance(s, Store | Read) and s.size >= 16]
+    is_whole = bool(wide) and not _may_be_divided(loop)
+    widest = max((access.size for access in wide), default=0)
     for access in wide:
         step = abs(_stride(access.address, loop, context.values))
         strides = context.declared_strides(access.address)
         sizes = strides[-1:] or _elements(loop, access, context) or {INTEGER_BYTES}
-        if step // max(sizes) > MAX_TRIPS and (step in strides[:-1] or is_whole):
+        is_odd = step.bit_count() > 1 and step > _MAX_VECTORS * widest
+        if step // max(sizes) > MAX_TRIPS and (step in strides[:-1] or is_whole or is_odd):
             return True
     return False
 
