@@ -217,7 +217,7 @@ class _Measurer:
             Read(
                 Site(node.address, loop.site.anchor),
                 address,
-                copied.get(node) or min(node.data, 8 if node in doubles else size),
+                max(copied.get(node, 0), min(node.data, 8 if node in doubles else size)),
             )
             for address, node in live.items()
             if address not in recorded

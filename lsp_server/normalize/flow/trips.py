@@ -116,7 +116,7 @@ class TripCounter:
                 test = self.trace.conditions[source]
                 holds = test if block is source.successors[0] else self.values.negate(test)
                 if holds.op == "compare" and holds.data == (EQUAL, 0) and not holds.args[1].terms:
-                    known = self.values.substitute(length, dict([holds.args]))
+                    known = self.values.substitute(length, {holds.args[0]: holds.args[1]})
                     if not known.terms and known.constant > 0:
                         return known
             block = source

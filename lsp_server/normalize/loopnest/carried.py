@@ -85,7 +85,7 @@ def _element_at(held: Carried, loop: Loop, body: list[Statement], context: Conte
         now, first = (
             values.substitute(held.next, {place.next: x}) for x in (place.variable, place.initial)
         )
-        if choices(held.initial, assignments(body)) == [first]:
+        if first in choices(held.initial, assignments(body)):
             return now
     return None
 

@@ -8,12 +8,13 @@ from functools import cache
 
 from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.distinct import reduce_apart, works
 from lsp_server.normalize.loopnest.extents import (
     are_apart,
     has_its_lines,
+    is_its_end,
     lies_within,
     lines_of,
     stores_within,
@@ -21,8 +22,8 @@ from lsp_server.normalize.loopnest.extents import (
 from lsp_server.normalize.loopnest.fields import is_new_field, restore_fields
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.lengths import restore_length
+from lsp_server.normalize.loopnest.likeness import Likeness, depth
 from lsp_server.normalize.loopnest.loop_lines import find_line
-from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.repeats import drop_continuations
 from lsp_server.normalize.loopnest.statements import (
@@ -44,14 +45,11 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 from lsp_server.normalize.loopnest.totals import (
-    UNSURE,
     arrays_read,
     is_vector_total,
     settle_totals,
     update_key,
 )
-
-_CURVED = ("shr", "div", "mod")  # as in the subscript of a packed triangle
 
 
 def merge_copies(body: list[Statement], context: Context) -> None:
@@ -95,6 +93,7 @@ class _Merger:
         self.context = context
         self.merges = merges
         self.values = context.values
+        self.like = Likeness(context, merges)
         self.renamed: dict[Node, Node] = {}
         self.starts: dict[Node, Node] = {}
         """The first value of each of the copies' variables."""
@@ -102,67 +101,6 @@ class _Merger:
         """The copies, by their indices."""
         self.grown: list[Loop] = []
         """Those that took an inner loop from a copy, which may in turn be a copy of their own."""
-
-    def _key(self, statement: Statement) -> Hashable:
-        context = self.context
-        origin = context.origin(statement.site)
-        lines = origin and (origin[0][:2], origin[1] and origin[1][:2])
-        if isinstance(statement, Store):
-            base = context.base(statement.address)
-            array = context.shape(base.root) if base.root.loops else base
-            return (lines, "store") if origin else (array, context.shape(statement.value))
-        if isinstance(statement, Loop):
-            return (origin, "loop") if origin else frozenset(self._work(statement))
-        if isinstance(statement, Call):
-            return lines, statement.symbol
-        return (origin, type(statement).__name__) if origin else None
-
-    def _work(self, loop: Loop) -> set[Hashable]:
-        work = {self._key(s) for s in each(loop.body) if isinstance(s, Store | Call)}
-        updates = [c.next for inner in loops_in([loop]) for c in inner.carried]
-        work.update(
-            update_key(value, self.context) for value in updates if value.op in FLOAT_OPERATIONS
-        )
-        return work
-
-    def _arrays(self, loop: Loop) -> set[Hashable]:
-        base_of = self.context.base
-        bases = [base_of(s.address) for s in each(loop.body) if isinstance(s, Store)]
-        ways = {x: [arm for arm in choices(x.root, self.merges) if arm.terms] for x in bases}
-        # The memory of a temporary may come from any of several calls.
-        heaps = [x for x in bases if ways[x] and all(arm.op == "result" for arm in ways[x])]
-        bases = [x for x in bases if x not in heaps] + [Base(a) for x in heaps for a in ways[x]]
-        return {base if _is_one_array(base) else None for base in bases}
-
-    def _preference(self, loop: Loop) -> tuple[int, ...]:
-        """The best copy is the whole, scalar and general one."""
-        nested = loops_in([loop])
-        addresses = {s.address for s in each(loop.body) if isinstance(s, Store | Read)}
-        results = [c.next for inner in nested for c in inner.carried]
-        # A loop that was rolled up has no reads on record.
-        vectors = [s for inner in nested if inner.factor > 1 for s in each(inner.body)]
-        results += [s.value for s in vectors if isinstance(s, Store)]
-        addresses.update(node.args[0] for node in walk(results) if node.op == "load")
-        strides = {
-            (inner, self.context.base(address), self.values.split(address, inner.index)[0])
-            for address in addresses
-            for inner in nested
-        }
-        return (
-            not loop.library,
-            len({self._key(inner) for inner in nested}),
-            _depth(loop),
-            len({(self._key(inner), bool(self._arrays(inner))) for inner in nested[1:]}),
-            len({(self._key(inner), base) for inner, base, stride in strides if stride.terms}),
-            len(self._work(loop)),
-            any(x.op == "load" and x.loops & loop.bit for a in addresses for x in atoms(a)),
-            any(x.op in _CURVED and x.loops & loop.bit for a in addresses for x in atoms(a)),
-            sum(bool(stride.terms) for _, _, stride in strides),
-            len({base for x, base, step in strides if x is loop and step.constant and nested[1:]}),
-            -sum(inner.factor > 1 and inner.lane_bytes > 0 for inner in nested),
-            loop.counted,
-            loop.factor,
-        )
 
     def merge(self, body: list[Statement], parent: Position | None) -> list[Store]:
         """Returns the stores that it dropped as peeled iterations."""
@@ -172,12 +110,12 @@ class _Merger:
         kept: list[Loop] = []
         owners: dict[Hashable, list[Loop]] = {}
         groups: dict[Loop, list[Statement]] = {}
-        for loop in sorted(loops, key=self._preference, reverse=True) if loops[1:] else loops:
+        for loop in sorted(loops, key=self.like.preference, reverse=True) if loops[1:] else loops:
             owner = self._owner(loop, owners) or self._around(loop, kept)
             if owner is None:
                 kept.append(loop)
                 groups[loop] = [loop]
-                for key in {*map(self._key, each([loop])), *self._work(loop)}:
+                for key in {*map(self.like.key, each([loop])), *self.like.work(loop)}:
                     owners.setdefault(key, []).append(loop)
             else:
                 groups[owner].append(loop)
@@ -185,7 +123,7 @@ class _Merger:
         vectors = [x for x in kept if any(y.factor > 1 for y in loops_in(groups[x]))]
         traits = cache(self._traits)
         for statement in each(body, into_loops=False):
-            if isinstance(statement, Store | Read | Call) and (key := self._key(statement)):
+            if isinstance(statement, Store | Read | Call) and (key := self.like.key(statement)):
                 found = [
                     x for x in owners.get(key, [])[:1] if self._is_peeled(statement, traits(x))
                 ]
@@ -248,19 +186,19 @@ class _Merger:
 
     def _owner(self, loop: Loop, owners: dict[Hashable, list[Loop]]) -> Loop | None:
         # The test of a vectorised loop can lose its line, but its statements keep theirs.
-        work = self._work(loop)
+        work = self.like.work(loop)
         sharing = [owner for key in work for owner in owners.get(key, [])]
         # Two vector loops that share half of their stores are the sides of a test.
         alike = [
             x for x in sharing if 2 * sharing.count(x) + bool(x.lanes and loop.lanes) > len(work)
         ]
-        arrays, operators = self._arrays(loop), self._operators(loop)
+        arrays, operators = self.like.arrays(loop), self._operators(loop)
         fortran = self.context.function.language == "fortran"
-        for owner in owners.get(self._key(loop), []) + alike:
-            same = [x for x in loops_in([owner]) if self._key(x) == self._key(loop)]
+        for owner in owners.get(self.like.key(loop), []) + alike:
+            same = [x for x in loops_in([owner]) if self.like.key(x) == self.like.key(loop)]
             if same and not fortran and all(self._differ(loop, twin) for twin in same):
                 continue
-            if same and not fortran and not (arrays and self._arrays(owner)):
+            if same and not fortran and not (arrays and self.like.arrays(owner)):
                 return owner
             if same and self._spans_lines(loop) and self._spans_lines(same[0]):
                 return owner
@@ -268,7 +206,7 @@ class _Merger:
                 continue
             # One statement can be several loops, which differ in what they produce.
             for twin in same or loops_in([owner]):
-                others = self._arrays(twin)
+                others = self.like.arrays(twin)
                 if arrays and others and (arrays & others or None in arrays | others):
                     return owner
                 alike_reduction = operators or not others or not works(loop)
@@ -321,7 +259,9 @@ class _Merger:
             if not other.library and any(stores_within(x, y, context) for x, y in pairs):
                 return other
             if any(
-                is_vector_total(x, y, context) or has_its_lines(x, y, context) for x, y in pairs
+                test(x, y, context)
+                for test in (is_vector_total, has_its_lines, is_its_end)
+                for x, y in pairs
             ):
                 return other
         return None
@@ -351,9 +291,9 @@ class _Merger:
 
         `outer` has the indices of the owner's loops, by those of the copies around this one.
         """
-        same = (x for x in loops_in([owner]) if self._key(x) == self._key(copy))
+        same = (x for x in loops_in([owner]) if self.like.key(x) == self.like.key(copy))
         # A copy of a whole nest may have the line of its inner loop.
-        twin = next((x for x in same if _depth(x) >= _depth(copy)), owner)
+        twin = next((x for x in same if depth(x) >= depth(copy)), owner)
         twin.recurs |= copy.recurs
         here, there = (self.context.position(loop.site) for loop in (twin, copy))
         flat = not loops_in(twin.body) and not copy.library
@@ -363,30 +303,31 @@ class _Merger:
             for own in twin.carried:
                 if update_key(own.next, self.context) == update_key(carried.next, self.context):
                     self.renamed[carried.variable] = own.variable
-        if twin is not owner or self._key(twin) == self._key(copy):
+        is_same = self.like.key(twin) == self.like.key(copy)
+        if twin is not owner or is_same or is_its_end(copy, twin, self.context):
             self._absorb_sums(twin, copy)
         if self.context.origin(copy.site) is None:
             return
-        known = self._work(owner)
+        known = self.like.work(owner)
         scalar = twin.factor == copy.factor == 1
-        if scalar and not copy.library and self._key(twin) == self._key(copy):
-            present = self._work(copy)
+        if scalar and not copy.library and is_same:
+            present = self.like.work(copy)
             for store in (s for s in twin.body if isinstance(s, Store)):
-                store.conditional |= self._key(store) not in present
+                store.conditional |= self.like.key(store) not in present
         extra: list[Statement] = [
             statement
             for statement in each(copy.body, into_loops=False)
             if isinstance(statement, Store | Call | Loop)
-            if owner not in owners.get(self._key(statement), [])
+            if owner not in owners.get(self.like.key(statement), [])
             or is_new_field(statement, copy, twin, self.values)
-            if not (isinstance(statement, Loop) and set() < self._work(statement) <= known)
+            if not (isinstance(statement, Loop) and set() < self.like.work(statement) <= known)
             if copy.factor == 1 or self._is_new_work(statement, copy, owner)
         ]
         indices = outer | {copy.index: twin.index}
-        if self._key(twin) == self._key(copy):
-            alike = {self._key(inner) for inner in loops_in(twin.body, into_loops=False)}
+        if self.like.key(twin) == self.like.key(copy):
+            alike = {self.like.key(inner) for inner in loops_in(twin.body, into_loops=False)}
             for inner in loops_in(copy.body, into_loops=False):
-                if inner not in extra and self._key(inner) in alike and not inner.library:
+                if inner not in extra and self.like.key(inner) in alike and not inner.library:
                     inner.conditional = copy.conditional
                     self._absorb(owner, inner, owners, indices)
         table = indices | self.renamed
@@ -401,13 +342,13 @@ class _Merger:
         for store in (s for s in extra if isinstance(s, Store) and not copy.library):
             store.conditional |= copy.conditional or not outer
         for statement in each(extra):
-            owners.setdefault(self._key(statement), []).append(owner)
+            owners.setdefault(self.like.key(statement), []).append(owner)
 
     def _is_new_work(self, statement: Statement, copy: Loop, owner: Loop) -> bool:
         """Vector code may have any line, so there only another array tells."""
         if not isinstance(statement, Store) or not statement.address.loops & copy.bit:
             return False
-        arrays = self._arrays(owner) | self._arrays(copy) & {None}
+        arrays = self.like.arrays(owner) | self.like.arrays(copy) & {None}
         is_new = None not in arrays and self.context.base(statement.address) not in arrays
         return is_new or not (copy.lane_bytes or owner.lane_bytes or loops_in(owner.body))
 
@@ -419,25 +360,16 @@ class _Merger:
         if not twin.carried and self.context.origin(copy.site):
             table = {copy.index: twin.index}
             # Where an inner loop is short, a copy keeps that one's elements in registers.
-            arrays = self._arrays(twin) if loops_in(twin.body) else set()
+            arrays = self.like.arrays(twin) if loops_in(twin.body) else set()
             sums = [c for c in copy.carried if accumulates(c.variable, c.next)]
             for carried in (c for c in sums if arrays.isdisjoint(self._started_from(c))):
                 following = self.values.substitute(carried.next, table)
                 twin.carried.append(Carried(carried.variable, carried.initial, following))
 
 
-def _is_one_array(base: Base) -> bool:
-    """A temporary that an outer loop allocates is one array to the loops that follow."""
-    return base.root.op == "result" or not (base.root.loops or base.root.op in UNSURE)
-
-
 def _reads_element(test: If) -> bool:
     parts = walk([test.condition], lambda node: node.op in ("compare", "and", "or", "not"))
     return any(node.loops and (node.op == "load" or node.op in FLOAT_OPERATIONS) for node in parts)
-
-
-def _depth(loop: Loop) -> int:
-    return 1 + max(map(_depth, loops_in(loop.body, into_loops=False)), default=0)
 
 
 def _dissolve_between(

@@ -120,7 +120,10 @@ class _Epilogue:
         """The values that a merge, or a merge of merges, can have."""
         found, pending = [], [node]
         for part in pending:
-            arms = self.merges.get(part) or (part.args[1:] if part.op == "select" else ())
+            merge = part.args[0] if part.op == "sum" and part.terms == part.args[0].terms else part
+            arms = self.merges.get(merge) or (merge.args[1:] if merge.op == "select" else ())
+            if merge is not part:
+                arms = [self.values.add(arm, self.values.integer(part.constant)) for arm in arms]
             found += [] if arms or len(pending) > 4 * _MAX_CHOICES else [part]
             pending += [arm for arm in arms if arm not in pending]
         return found

@@ -11,6 +11,7 @@ from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
+from lsp_server.normalize.loopnest.prune import leaves
 from lsp_server.normalize.loopnest.statements import (
     Break,
     Call,
@@ -67,6 +68,15 @@ def has_its_lines(vector: Loop, other: Loop, context: Context) -> bool:
         return False
     own, others = ({context.line(site) for site in instructions(x)} for x in (vector, other))
     return len(own) > 1 and own <= others
+
+
+def is_its_end(vector: Loop, other: Loop, context: Context) -> bool:
+    """Whether a vector loop of one line is where a Fortran loop of its length has its `end do`."""
+    here, span = context.line(vector.site), lines_of(other, context)
+    if not (context.values.fortran and vector.lanes and here and span and here[1] == span.stop):
+        return False
+    own, others = (leaves([x.trips] if x.trips else []) for x in (vector, other))
+    return bool(own) and own == others and not lines_of(vector, context)
 
 
 def stores_within(loop: Loop, other: Loop, context: Context) -> bool:

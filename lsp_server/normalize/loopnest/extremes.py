@@ -116,7 +116,7 @@ def _contested(carried: Carried, merges: dict[Node, list[Node]]) -> str | None:
 def _direction(choice: Node, variable: Node, merges: dict[Node, list[Node]]) -> str | None:
     """Of `v < x ? x : ...`, where the other arm may keep `v`."""
     test, *arms = choice.args
-    parts = walk([test], lambda node: node.op == "and")
+    parts = walk([test], lambda node: node.op == ("or" if arms[0] is variable else "and"))
     test = next((x for x in parts if x.op == "compare" and variable in x.args), test)
     order = test.data[0] & (LESS | GREATER) if test.op == "compare" else 0
     if order not in (LESS, GREATER) or variable not in test.args:

@@ -1,11 +1,12 @@
 """Learns from a loop's copies which fields of a record it touches."""
 
-from lsp_server.normalize.flow.values import Values, walk
+from itertools import dropwhile, takewhile
+
+from lsp_server.normalize.flow.values import Values, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.extents import lines_of
+from lsp_server.normalize.loopnest.short_vectors import ends_vectors
 from lsp_server.normalize.loopnest.statements import Loop, Read, Statement, Store, each, operands
-
-_LOST_LINES = 2  # its last statements may be in lanes that are not followed
 
 
 def is_new_field(store: Statement, copy: Loop, twin: Loop, values: Values) -> bool:
@@ -25,12 +26,12 @@ def is_new_field(store: Statement, copy: Loop, twin: Loop, values: Values) -> bo
 
 def restore_fields(loop: Loop, level: list[Statement], context: Context) -> None:
     """Vector code loads whole records, whichever fields it needs. Its scalar tail does not."""
-    lines = lines_of(loop, context)
+    lines, tail = lines_of(loop, context), _tail(loop, level)
     reads = [
         s
         for s in each(level, into_loops=False)
         if isinstance(s, Read) and (at := context.position(s.site))
-        if lines.start - 1 <= at.line < max(lines.start, lines.stop) + _LOST_LINES
+        if lines.start - 1 <= at.line < max(lines.start, lines.stop) or s in tail
     ]
     wide = {read.site for read in reads if read.size > 8}
     scalars = [read for read in reads if read.site not in wide]
@@ -46,14 +47,24 @@ def restore_fields(loop: Loop, level: list[Statement], context: Context) -> None
         (address,) = load.args
         stride, base = context.values.split(address, loop.index)[0], context.base(address)
         alike = [read for read in scalars if context.base(read.address) == base]
-        field = min((read.size for read in alike), default=0)
-        if stride.terms or not alike or (size := abs(stride.constant)) <= field:
-            continue
-        fields = {
-            (read.address.constant + offset) % size
-            for read in (*alike, *pairs)
-            if read.address.terms == alike[0].address.terms
-            for offset in range(0, read.size, field)
-        }
-        if len(fields) * field == size:
-            loop.body.insert(0, Read(alike[0].site, address, size))
+        size = 0 if stride.terms else abs(stride.constant)
+        for terms in {read.address.terms for read in alike if read.size < size}:
+            record = [read for read in (*alike, *pairs) if read.address.terms == terms]
+            if (
+                len({(x.address.constant + n) % size for x in record for n in range(x.size)})
+                == size
+            ):
+                # From a later field on, it would reach into the next iteration's record.
+                places = [s.address for s in own if isinstance(s, Store)]
+                places = [x for x in (address, *places) if x.terms == address.terms]
+                loop.body.insert(
+                    0, Read(alike[0].site, min(places, key=lambda x: x.constant), size)
+                )
+                break
+
+
+def _tail(loop: Loop, level: list[Statement]) -> set[Read]:
+    """The reads that start where its vectors ended. The loop itself may have lost their lines."""
+    rest = list(dropwhile(lambda s: s is not loop, each(level, into_loops=False)))[1:]
+    reads = (s for s in takewhile(lambda s: not isinstance(s, Loop), rest) if isinstance(s, Read))
+    return {read for read in reads if any(map(ends_vectors, atoms(read.address)))}

@@ -122,7 +122,7 @@ class _Mover:
         """Those that leave no gap in their array, alone or as the parts of a record."""
         # The optimiser drops a store that the same iteration overwrites.
         last = {store.address: store for store in stores if not store.conditional}
-        moves = [s for s in stores if self._is_move(s, loop) and last[s.address] is s]
+        moves = [s for s in stores if self._is_move(s, loop) and last.get(s.address, s) is s]
         return [
             store
             for store in moves
@@ -151,7 +151,8 @@ class _Mover:
 
     def _is_move(self, store: Store, loop: Loop) -> bool:
         value, step = store.value, self._stride(store.address, loop)
-        if store.conditional or store.atomic or not step:
+        is_unswitched = loop.merged and loop.factor == 1  # only some of its copies had the store
+        if (store.conditional and not is_unswitched) or store.atomic or not step:
             return False
         if not value.loops & loop.bit:  # the optimiser may know that a global is always zero
             is_global = value.op == "load" and value.args[0].terms == self.values.origin.terms

@@ -158,6 +158,8 @@ def _is_flag(carried: Carried, loop: Loop) -> bool:
     for part in parts:
         if _is_truth(part) or part is carried.variable or not part.loops & loop.bit:
             continue
+        if part.op == "result" and carried.next.op == "and":  # `ok = ok && step()`
+            continue
         inputs = sources.get(part) or part.args[part.op == "select" :]
         if not inputs or part.op not in ("or", "and", "select", "join", "after", "phi"):
             return False

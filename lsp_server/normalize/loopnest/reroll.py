@@ -125,7 +125,9 @@ def _finishes(loop: Loop, main: Loop, context: Context) -> bool:
 
 def _steps(loop: Loop, context: Context) -> dict[Base, Node]:
     addresses = [s.address for s in each(loop.body) if isinstance(s, Store | Read)]
-    addresses += [x.args[0] for x in walk(c.next for c in loop.carried) if x.op == "load"]
+    results = [s.value for s in each(loop.body) if isinstance(s, Store)]
+    results += [c.next for c in loop.carried]
+    addresses += [x.args[0] for x in walk(results) if x.op == "load"]
     steps = {context.base(a): context.values.split(a, loop.index)[0] for a in addresses}
     return {base: step for base, step in steps.items() if step is not context.values.zero}
 

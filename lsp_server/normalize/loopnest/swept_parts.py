@@ -86,7 +86,16 @@ class Parts:
             return {strides[-1]}
         lines = {context.line(site) for site in (part.site, Site(part.lanes[0].address))}
         sizes = {size for line in lines for size in context.elements.get(line, ())}
-        return sizes or {min(INTEGER_BYTES, *(x.size for x in sweep.accesses))}
+        computed = [
+            x.data
+            for x in (part.lanes[0], part.total and part.total.update)
+            if x and x.op in FLOAT_OPERATIONS
+        ]
+        return (
+            sizes
+            or {*filter(None, computed)}
+            or {min(INTEGER_BYTES, *(x.size for x in sweep.accesses))}
+        )
 
     def _lane(self, access: Store | Read) -> Node:
         if isinstance(access, Store):
