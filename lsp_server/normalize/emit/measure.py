@@ -32,6 +32,7 @@ from lsp_server.normalize.loopnest.statements import (
     operands,
 )
 
+_MAX_VECTOR_STEP = 256
 _FLOPS = ("fadd", "fsub", "fmul", "fdiv", "sqrt")
 _BITS = ("bits", "and", "or", "xor", "shl", "shr", "rotate", "popcount", "bitscan")
 _INTEGER = ("sum", "add", "mul", "div", "mod", "max", "min", "abs")
@@ -217,7 +218,7 @@ class _Measurer:
             Read(
                 Site(node.address, loop.site.anchor),
                 address,
-                max(copied.get(node, 0), min(node.data, 8 if node in doubles else size)),
+                copied.get(node) or min(node.data, 8 if node in doubles else size),
             )
             for address, node in live.items()
             if address not in recorded
@@ -320,6 +321,9 @@ class _Measurer:
         if stride.loops & loop.bit:
             return "irregular"
         stride = self._either_way(stride)
+        # A vector loop that was not rolled up reads whole records, whichever fields it needs.
+        if loop.lanes > 2 and abs(stride.constant) > max(_MAX_VECTOR_STEP, access.size):
+            return "strided"
         is_whole = not stride.terms and _leaves_no_gap(abs(stride.constant), access.size, covered)
         return "unit" if is_whole else "strided"
 

@@ -35,7 +35,7 @@ def analyse(
     while True:
         graph = _with_cycles(entry, exit_block, ends, rank)
         split = split_loops(graph.cycles, line, marks)
-        if split:
+        if any(map(_is_contained, split)):
             real = nested(graph)
             split = [cycle for cycle in split if cycle not in real]
         if not split:
@@ -43,6 +43,12 @@ def analyse(
         for cycle in split:
             del ends[cycle.header]
             rejoin(cycle)
+
+
+def _is_contained(cycle: Cycle) -> bool:
+    """Whether all its ways out lead to the loop around it."""
+    ways = (way for block in cycle.blocks for way in block.successors)
+    return cycle.parent is not None and all(map(cycle.parent.holds, ways))
 
 
 def rejoin(cycle: Cycle) -> None:
