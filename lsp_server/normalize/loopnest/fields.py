@@ -36,8 +36,8 @@ def restore_fields(loop: Loop, level: list[Statement], context: Context) -> None
     wide = {read.site for read in reads if read.size > 8}
     scalars = [read for read in reads if read.site not in wide]
     # It may take two fields at once.
-    places = {read.address.terms for read in scalars} if loop.lanes > 2 else set()
-    pairs = [read for read in reads if read.size == 16 and read.address.terms in places]
+    rows = {read.address.terms for read in scalars} if loop.lanes > 2 else set()
+    pairs = [read for read in reads if read.size == 16 and read.address.terms in rows]
     if not scalars:
         return
     own = [loop, *each(loop.body, into_loops=False)]

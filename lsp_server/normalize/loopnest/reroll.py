@@ -36,11 +36,8 @@ def reroll(body: list[Statement], context: Context) -> None:
     vectorised = devectorise(loops, body, context) if context.optimised else []
     split_records(body, context)
     for loop in reversed(loops):
-        if (
-            loop.counted
-            and loop not in vectorised
-            and not (loop.lanes and is_row_loop(loop, context))
-        ):
+        is_rolled = loop in vectorised or (loop.lanes and is_row_loop(loop, context))
+        if loop.counted and not is_rolled:
             _roll_copies(loop, context)
 
 

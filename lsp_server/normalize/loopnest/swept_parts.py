@@ -86,16 +86,9 @@ class Parts:
             return {strides[-1]}
         lines = {context.line(site) for site in (part.site, Site(part.lanes[0].address))}
         sizes = {size for line in lines for size in context.elements.get(line, ())}
-        computed = [
-            x.data
-            for x in (part.lanes[0], part.total and part.total.update)
-            if x and x.op in FLOAT_OPERATIONS
-        ]
-        return (
-            sizes
-            or {*filter(None, computed)}
-            or {min(INTEGER_BYTES, *(x.size for x in sweep.accesses))}
-        )
+        results = [part.lanes[0], *([part.total.update] if part.total else [])]
+        sizes = sizes or {x.data for x in results if x.op in FLOAT_OPERATIONS and x.data}
+        return sizes or {min(INTEGER_BYTES, *(x.size for x in sweep.accesses))}
 
     def _lane(self, access: Store | Read) -> Node:
         if isinstance(access, Store):
@@ -164,9 +157,8 @@ class Parts:
             return False
         # The narrower vectors at the end of an array statement may work it out another way.
         shapes = list(map(context.shape, lanes))
-        if shapes.count(shapes[0]) <= (
-            len(lanes) // 2 if context.values.fortran else len(lanes) - 1
-        ):
+        needed = len(lanes) // 2 + 1 if context.values.fortran else len(lanes)
+        if shapes.count(shapes[0]) < needed:
             return False
         if not lanes[0].args and lanes[0].terms and len(set(lanes)) > 1:
             return False
