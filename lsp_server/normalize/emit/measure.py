@@ -10,7 +10,7 @@ from lsp_server.normalize.emit.callees import Callees, display_name, is_recursiv
 from lsp_server.normalize.emit.traffic import Traffic
 from lsp_server.normalize.emit.variables import assigned_in
 from lsp_server.normalize.facts import Access, Callee, Facts, LoopFacts, Scalar, Stride, Work
-from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition, is_single
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices, paths
@@ -384,9 +384,7 @@ def _doubles(statements: list[Statement]) -> set[Node]:
 
 
 def _stores_two_floats(event: Store | Read) -> bool:
-    if not isinstance(event, Store) or event.size != 8:
-        return False
-    return event.value.op in FLOAT_OPERATIONS and event.value.data == 4
+    return isinstance(event, Store) and event.size == 8 and is_single(event.value)
 
 
 def _pairing(node: Node) -> tuple[object, object] | None:

@@ -1,6 +1,6 @@
 """Tells which of a loop's accesses move data, in a way that does not depend on the build."""
 
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, walk, without_constant
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
@@ -104,8 +104,7 @@ def _is_returned(address: Node, loop: Loop, merges: dict[Node, list[Node]]) -> b
     if len(parts) != 1 or not address.loops & loop.bit:
         return False
     # A merge with no value on record was made in a callee's code.
-    arms = choices(parts[0], merges)
-    arms += [arm.args[0] for arm in arms if arm.op == "sum" and arm.terms == arm.args[0].terms]
+    arms = map(without_constant, choices(parts[0], merges))
     return any(arm.op in ("result", "join") and arm.loops & loop.bit for arm in arms)
 
 

@@ -159,7 +159,7 @@ class Algebra(Values):
         """The other of two 32-bit lanes, as far as it can be told from the first."""
         if value.op == "load" and value.data == 8:
             return self.load(self.add(value.args[0], self.integer(4)), 4)
-        if depth and value.op in FLOAT_OPERATIONS and value.data == 4:
+        if depth and is_single(value):
             return self.rebuild(value, lambda arg: self.second_word(arg, depth - 1))
         if depth and value.op == "select":
             test, *arms = value.args
@@ -401,6 +401,10 @@ class Algebra(Values):
             return result
 
         return visit(value)
+
+
+def is_single(value: Node) -> bool:
+    return value.op in FLOAT_OPERATIONS and value.data == 4
 
 
 def is_condition(value: Node) -> bool:

@@ -25,11 +25,15 @@ def counted_nests(graph: Graph, induction: Induction) -> list[Cycle]:
     found = []
     for cycle in graph.cycles:
         count, outer = induction.counts[cycle], cycle.parent
-        if outer and count.tests and induction.counts[outer].tests:
-            starts = [induction.resolve(start) for _, start, _ in count.counters[:1]]
-            stays = all(map(outer.holds, count.tests[0].successors))
-            found += [cycle] if stays and not any(x.loops & outer.bit for x in starts) else []
+        if outer and induction.counts[outer].tests and _starts_anew(cycle, outer, induction):
+            found += [cycle] if all(map(outer.holds, count.tests[0].successors)) else []
     return found
+
+
+def _starts_anew(cycle: Cycle, outer: Cycle, induction: Induction) -> bool:
+    count = induction.counts[cycle]
+    starts = [induction.resolve(start) for _, start, _ in count.counters[:1]]
+    return bool(count.tests) and not any(start.loops & outer.bit for start in starts)
 
 
 def _has_outer_lines(cycle: Cycle, induction: Induction, line: Lines) -> bool:
@@ -37,10 +41,8 @@ def _has_outer_lines(cycle: Cycle, induction: Induction, line: Lines) -> bool:
     outer = cycle.parent
     if outer is None or induction.counts[outer].tests or is_scan(cycle.blocks):
         return False
-    count = induction.counts[cycle]
-    starts = [induction.resolve(start) for _, start, _ in count.counters[:1]]
-    if count.tests and not any(start.loops & outer.bit for start in starts):
-        return False  # it starts anew
+    if _starts_anew(cycle, outer, induction):
+        return False
     own = [b for b in outer.blocks if b.loop is outer]
     around = [found for b in own for at, _ in b.code if (found := line(b, at))]
     ends = [b for b in cycle.blocks if b.code and (b.successors[1:] or b.ending == "call")]
@@ -59,7 +61,7 @@ def _has_outer_lines(cycle: Cycle, induction: Induction, line: Lines) -> bool:
     # The outer one may start with code that was inlined, and so has other lines.
     before = [b for b in own if b.order < cycle.header.order]
     is_first = all((line(b, at) or ())[:2] == body for b in before for at, _ in b.code)
-    return is_first and not count.tests
+    return is_first and not induction.counts[cycle].tests
 
 
 def _goes_on(cycle: Cycle, induction: Induction) -> bool:

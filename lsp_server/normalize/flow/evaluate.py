@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from lsp_server.binary.image import Range
-from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
+from lsp_server.normalize.flow.algebra import Algebra, is_single
 from lsp_server.normalize.flow.liveness import Cell, Touch
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.lift.instruction import FLAGS, Template
@@ -188,7 +188,7 @@ class Evaluator:
         value = self.state.get(cell) if cell else self.recent.get(address)
         if value and value.op == "int" and cell in self.stale:
             value = None
-        if value and cell and size == 8 and _is_single(value):
+        if value and cell and size == 8 and is_single(value):
             self.halves[value] = self.state.get((cell[0], cell[1] + 4), value)
         if value and cell and size == 8 and value.op == "load" and value.data == 4:
             following = self.values.load(self.values.add(value.args[0], self.values.integer(4)), 4)
@@ -253,7 +253,7 @@ class Evaluator:
             self.state[cell] = first
             if size == 8 and self.halves.get(first, first) is not first:
                 self.state[cell[0], cell[1] + 4] = self.halves[first]
-            elif size == 8 and _is_single(first) and self.values.optimised:
+            elif size == 8 and is_single(first) and self.values.optimised:
                 self.state[cell[0], cell[1] + 4] = self.values.second_word(first)
             elif size >= 8:
                 self.state.pop((cell[0], cell[1] + 4), None)
@@ -263,7 +263,3 @@ class Evaluator:
             site = Site(self.address, self.anchor)
             stored = value if size >= 16 else first
             self.statements.append(Store(site, address, stored, size, atomic=atomic))
-
-
-def _is_single(value: Node) -> bool:
-    return value.op in FLOAT_OPERATIONS and value.data == 4

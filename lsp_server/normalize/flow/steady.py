@@ -108,7 +108,8 @@ class _Guesser:
         if node.op in ("join", "select") and self.values.optimised and node not in self._met:
             self._met.add(node)  # its slot was another variable's on some paths
             is_blank = any(x.terms and self._is_blank(x) for x in self._inputs(node))
-            self._met.remove(node) if is_blank else None
+            if is_blank:
+                self._met.remove(node)
             return is_blank
         if node.op == "phi" and node in self.induction.carried:
             initial, following = self._inputs(node)

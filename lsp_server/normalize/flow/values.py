@@ -198,6 +198,11 @@ def without(factors: Monomial, removed: Monomial) -> Monomial | None:
     return tuple(rest)
 
 
+def without_constant(node: Node) -> Node:
+    """The `x` of `x + 4`. Any other value is itself."""
+    return node.args[0] if node.op == "sum" and node.terms == node.args[0].terms else node
+
+
 def atoms(value: Node) -> tuple[Node, ...]:
     """What a value is a polynomial in."""
     return value.args if value.op in ("sum", "int") else (value,)

@@ -324,7 +324,7 @@ class _Merger:
             if copy.factor == 1 or self._is_new_work(statement, copy, owner)
         ]
         indices = outer | {copy.index: twin.index}
-        if self.like.key(twin) == self.like.key(copy):
+        if is_same:
             alike = {self.like.key(inner) for inner in loops_in(twin.body, into_loops=False)}
             for inner in loops_in(copy.body, into_loops=False):
                 if inner not in extra and self.like.key(inner) in alike and not inner.library:

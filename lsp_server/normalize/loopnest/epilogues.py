@@ -6,7 +6,7 @@ first of them is the source's body exactly, with none of the lanes and shuffles 
 
 from collections.abc import Iterator
 
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, walk, without_constant
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
@@ -120,7 +120,7 @@ class _Epilogue:
         """The values that a merge, or a merge of merges, can have."""
         found, pending = [], [node]
         for part in pending:
-            merge = part.args[0] if part.op == "sum" and part.terms == part.args[0].terms else part
+            merge = without_constant(part)
             arms = self.merges.get(merge) or (merge.args[1:] if merge.op == "select" else ())
             if merge is not part:
                 arms = [self.values.add(arm, self.values.integer(part.constant)) for arm in arms]

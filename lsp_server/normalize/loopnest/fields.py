@@ -48,19 +48,17 @@ def restore_fields(loop: Loop, level: list[Statement], context: Context) -> None
         stride, base = context.values.split(address, loop.index)[0], context.base(address)
         alike = [read for read in scalars if context.base(read.address) == base]
         size = 0 if stride.terms else abs(stride.constant)
-        for terms in {read.address.terms for read in alike if read.size < size}:
-            record = [read for read in (*alike, *pairs) if read.address.terms == terms]
-            if (
-                len({(x.address.constant + n) % size for x in record for n in range(x.size)})
-                == size
-            ):
-                # From a later field on, it would reach into the next iteration's record.
-                places = [s.address for s in own if isinstance(s, Store)]
-                places = [x for x in (address, *places) if x.terms == address.terms]
-                loop.body.insert(
-                    0, Read(alike[0].site, min(places, key=lambda x: x.constant), size)
-                )
-                break
+        starts = {read.address.terms for read in alike if read.size < size}
+        if any(_fill([x for x in (*alike, *pairs) if x.address.terms == s], size) for s in starts):
+            # From a later field on, it would reach into the next iteration's record.
+            places = [address, *(s.address for s in own if isinstance(s, Store))]
+            first = min((x for x in places if x.terms == address.terms), key=lambda x: x.constant)
+            loop.body.insert(0, Read(alike[0].site, first, size))
+
+
+def _fill(reads: list[Read], size: int) -> bool:
+    """Whether they take every byte of a record."""
+    return len({(x.address.constant + n) % size for x in reads for n in range(x.size)}) == size
 
 
 def _tail(loop: Loop, level: list[Statement]) -> set[Read]:
