@@ -1,8 +1,9 @@
 """DWARF entries: which source function each piece of code is, and what was inlined into it."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFInfo
@@ -167,23 +168,31 @@ class DebugInfo:
         elif base == [_RBP] and self._is_x86:
             frame_base = -8
         variables: list[Variable] = []
+        read = partial(read_variable, frame_base=frame_base, fortran=fortran, x86=self._is_x86)
+        return list(self._inlines(subprogram.die, read, variables, own=True)), variables
 
-        def inlines(scope: Any, *, own: bool) -> Iterator[Inline]:
-            for die in scope.iter_children():
-                if die.tag == "DW_TAG_inlined_subroutine":
-                    yield self._inline(die, tuple(inlines(die, own=False)))
-                elif die.tag in ("DW_TAG_lexical_block", "DW_TAG_common_block"):
-                    yield from inlines(die, own=own)
-                elif die.tag in _CALL_SITES:
-                    self._note_call(die)
-                elif die.tag in _VARIABLES and (own or "DW_AT_location" in die.attributes):
-                    variable = read_variable(die, frame_base, fortran=fortran, x86=self._is_x86)
-                    if variable and variable.frame is not None and variable.parameter:
-                        variable = replace(variable, members=members_of(die))
-                    if variable and (own or variable.kind == "aggregate"):
-                        variables.append(variable)
-
-        return list(inlines(subprogram.die, own=True)), variables
+    def _inlines(
+        self,
+        scope: Any,
+        read: Callable[[Any], Variable | None],
+        variables: list[Variable],
+        *,
+        own: bool,
+    ) -> Iterator[Inline]:
+        """Adds the variables that it passes to `variables`."""
+        for die in scope.iter_children():
+            if die.tag == "DW_TAG_inlined_subroutine":
+                yield self._inline(die, tuple(self._inlines(die, read, variables, own=False)))
+            elif die.tag in ("DW_TAG_lexical_block", "DW_TAG_common_block"):
+                yield from self._inlines(die, read, variables, own=own)
+            elif die.tag in _CALL_SITES:
+                self._note_call(die)
+            elif die.tag in _VARIABLES and (own or "DW_AT_location" in die.attributes):
+                variable = read(die)
+                if variable and variable.frame is not None and variable.parameter:
+                    variable = replace(variable, members=members_of(die))
+                if variable and (own or variable.kind == "aggregate"):
+                    variables.append(variable)
 
     def _note_call(self, die: Any) -> None:
         after, origin = _CALL_SITES[die.tag]

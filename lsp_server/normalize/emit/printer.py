@@ -38,14 +38,23 @@ def print_function(
     return _Printer(context, callee_name).run(body)
 
 
+class _Page:
+    def __init__(self) -> None:
+        self.lines: list[tuple[str, Site | None]] = []
+        self.site: Site | None = None
+        self.indent = 1
+
+    def write(self, text: str, address: int | None = None) -> None:
+        site = Site(address, self.site and self.site.anchor) if address else self.site
+        self.lines.append(("    " * self.indent + text, site))
+
+
 class _Printer:
     def __init__(self, context: Context, callee_name: Callable[[Call], str]) -> None:
         self.context = context
         self.callee_name = callee_name
-        self.expressions = Expressions(context, self._line)
-        self.lines: list[tuple[str, Site | None]] = []
-        self.site: Site | None = None
-        self.indent = 1
+        self.page = _Page()
+        self.expressions = Expressions(context, self.page.write)
         self.depth = 0
         self.used: set[Node] = set()
 
@@ -53,7 +62,7 @@ class _Printer:
         self._name_variables(body)
         self._count(body)
         self._body(body)
-        return [("void f() {", None), *without_dead_lines(self.lines), ("}", None)]
+        return [("void f() {", None), *without_dead_lines(self.page.lines), ("}", None)]
 
     def _name_variables(self, body: list[Statement]) -> None:
         expressions = self.expressions
@@ -116,31 +125,27 @@ class _Printer:
         self.expressions.scope |= loop.bit
         return outer
 
-    def _line(self, text: str, address: int | None = None) -> None:
-        site = Site(address, self.site and self.site.anchor) if address else self.site
-        self.lines.append(("    " * self.indent + text, site))
-
     def _block(
         self, head: str, body: list[Statement], tail: Callable[[], None] | None = None
     ) -> None:
-        if self.indent >= _MAX_NESTING and tail is None:  # a long chain of `else if`
-            self._line(f"{head} {{ }}" if head != "else" else ";")
+        if self.page.indent >= _MAX_NESTING and tail is None:  # a long chain of `else if`
+            self.page.write(f"{head} {{ }}" if head != "else" else ";")
             self._body(body)
             return
-        self._line(f"{head} {{")
-        self.indent += 1
+        self.page.write(f"{head} {{")
+        self.page.indent += 1
         self._body(body)
         if tail:
             tail()
-        self.indent -= 1
-        self.site = None
-        self._line("}")
+        self.page.indent -= 1
+        self.page.site = None
+        self.page.write("}")
 
     def _body(self, body: list[Statement]) -> None:
         shown = [statement for statement in body if shows(statement)]
         moved = {s.value: number for number, s in enumerate(shown) if isinstance(s, Store)}
         for number, statement in enumerate(shown):
-            self.site = statement.site
+            self.page.site = statement.site
             if isinstance(statement, Store):
                 old = self.context.values.load(statement.address, statement.size)
                 if moved.get(old, 0) > number and old.op == "load":  # a swap
@@ -167,18 +172,18 @@ class _Printer:
             results = [result for result in statement.results if result in self.used]
             expressions.aliases.update(dict.fromkeys(results[1:], results[0]) if results else {})
             target = f"{expressions.variable(results[0])} = " if results else ""
-            self._line(f"{target}{self.callee_name(statement)}({arguments});")
+            self.page.write(f"{target}{self.callee_name(statement)}({arguments});")
         elif isinstance(statement, Switch):
-            self._line("switch (n) {")
+            self.page.write("switch (n) {")
             for number, case in enumerate(filter(lambda c: any(map(shows, c)), statement.cases)):
                 self._block(f"case {number}:", case)
-            self._line("}")
+            self.page.write("}")
         elif isinstance(statement, Return):
-            self._line(f"return {expressions.text(statement.value)};")
+            self.page.write(f"return {expressions.text(statement.value)};")
         elif isinstance(statement, Break):
-            self._line("break;")
+            self.page.write("break;")
         elif isinstance(statement, Opaque):
-            self._line("opaque();")
+            self.page.write("opaque();")
 
     def _arguments(self, call: Call) -> list[Node]:
         """Only those that say something: which registers are arguments is a guess."""
@@ -198,12 +203,12 @@ class _Printer:
         if not sizes[0] or 0 < sizes[1] < sizes[0]:
             condition, then, otherwise = self.context.values.negate(condition), otherwise, then
         test = self.expressions.text(condition)
-        start = len(self.lines)
+        start = len(self.page.lines)
         self._block(f"if ({test})", then)
-        if min(sizes) and len(self.lines) == start + 2 and self.indent < _MAX_NESTING:
-            del self.lines[start:]
+        if min(sizes) and len(self.page.lines) == start + 2 and self.page.indent < _MAX_NESTING:
+            del self.page.lines[start:]
             test = self.expressions.text(self.context.values.negate(condition))
-            start = len(self.lines)
+            start = len(self.page.lines)
             self._block(f"if ({test})", otherwise)
         elif min(sizes):
             self._block("else", otherwise)
@@ -230,11 +235,11 @@ class _Printer:
 
         def update() -> None:
             for carried in pending:
-                self.site = Site(carried.next.address or loop.site.address, loop.site.anchor)
+                self.page.site = Site(carried.next.address or loop.site.address, loop.site.anchor)
                 name = expressions.variable(carried.variable)
                 expressions.assign(name, carried.variable, carried.next)
 
-        self.site = loop.site
+        self.page.site = loop.site
         self._block(head, body, update)
         self.depth -= 1
         del expressions.indices[loop.index]

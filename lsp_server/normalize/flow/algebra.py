@@ -391,16 +391,12 @@ class Algebra(Values):
 
     def substitute(self, value: Node, table: dict[Node, Node], loops: int = -1) -> Node:
         """Replaces nodes, and extends `table` as a memo. Only what varies in `loops` is visited."""
-
-        def visit(node: Node) -> Node:
-            result = table.get(node)
-            if result is None:
-                if not node.args or (loops != -1 and not node.loops & loops):
-                    return node
-                result = table[node] = self.rebuild(node, visit)
+        if result := table.get(value):
             return result
-
-        return visit(value)
+        if not value.args or (loops != -1 and not value.loops & loops):
+            return value
+        result = table[value] = self.rebuild(value, lambda arg: self.substitute(arg, table, loops))
+        return result
 
 
 def is_single(value: Node) -> bool:

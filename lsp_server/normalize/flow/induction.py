@@ -41,7 +41,6 @@ class Induction:
         self._known: dict[Node, Node] = {}
         """The variables and merges whose values were found before any loop was solved anew."""
         self._scope = -1
-        self._rehearsal = Rehearsal(trace, values, self.resolve)
         if not values.optimised:
             self._solve_all(graph, {})
             return
@@ -51,6 +50,10 @@ class Induction:
         late = Spills(trace, self.carried, self.resolve).unchanged(graph, self.solved)
         if late := late | self._followers(graph):
             self._solve_all(graph, known | late)
+
+    @property
+    def _rehearsal(self) -> Rehearsal:
+        return Rehearsal(self.trace, self.values, self.resolve)
 
     def _solve_all(self, graph: Graph, known: dict[Node, Node]) -> None:
         trace, values = self.trace, self.values

@@ -146,23 +146,19 @@ def _ends_nest(move: Loop, nest: Loop, context: Context) -> bool:
 def fuse_statements(body: list[Statement], context: Context) -> bool:
     """Gives a Fortran statement one loop, however many its temporaries and masks took."""
     fused: list[Loop] = []
-
-    def fuse(level: list[Statement]) -> None:
-        firsts: dict[object, Loop] = {}
-        for loop in loops_in(level, into_loops=False):
-            origin = context.origin(loop.site)
-            first = firsts.setdefault(origin, loop) if origin and loop.counted else loop
-            if first is not loop and not any(x.carried or x.early_exit for x in (first, loop)):
-                rewrite([loop], partial(context.values.substitute, table={loop.index: first.index}))
-                _pass_temporaries(first, loop, context)
-                first.body += loop.body
-                fused.append(loop)
-        drop(level, fused)
-        for loop in loops_in(level, into_loops=False):
-            fuse(loop.body)
-
-    fuse(body)
-    return bool(fused)
+    firsts: dict[object, Loop] = {}
+    loops = loops_in(body, into_loops=False)
+    for loop in loops:
+        origin = context.origin(loop.site)
+        first = firsts.setdefault(origin, loop) if origin and loop.counted else loop
+        if first is not loop and not any(x.carried or x.early_exit for x in (first, loop)):
+            rewrite([loop], partial(context.values.substitute, table={loop.index: first.index}))
+            _pass_temporaries(first, loop, context)
+            first.body += loop.body
+            fused.append(loop)
+    drop(body, fused)
+    within = [fuse_statements(loop.body, context) for loop in loops if loop not in fused]
+    return bool(fused) or any(within)
 
 
 def _pass_temporaries(first: Loop, second: Loop, context: Context) -> None:

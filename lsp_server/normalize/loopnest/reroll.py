@@ -11,9 +11,9 @@ from lsp_server.normalize.loopnest.prune import leaves
 from lsp_server.normalize.loopnest.records import split_records
 from lsp_server.normalize.loopnest.rescaling import (
     MAX_FACTOR,
+    Scaler,
     accumulate,
     rescale,
-    scaler,
     summands,
 )
 from lsp_server.normalize.loopnest.statements import (
@@ -168,18 +168,17 @@ def _try_factor(
     loop: Loop, factor: int, stores: list[Store], sums: dict[Carried, list[Node]], context: Context
 ) -> bool:
     values = context.values
-    failures: list[Node] = []
-    scale = scaler(loop, factor, values, failures)
+    scaler = Scaler(loop, factor, values)
     tables = [{loop.index: values.add(loop.index, values.integer(k))} for k in range(1, factor)]
 
     def firsts(items: list[tuple[Node, ...]]) -> list[bool] | None:
-        scaled = [tuple(map(scale, item)) for item in items]
+        scaled = [tuple(map(scaler.scale, item)) for item in items]
         copies = {
             item: [tuple(values.substitute(v, table, loop.bit) for v in item) for table in tables]
             for item in scaled
         }
         leads = [all(copy in copies and copy != item for copy in copies[item]) for item in scaled]
-        return leads if sum(leads) * factor == len(items) and not failures else None
+        return leads if sum(leads) * factor == len(items) and not scaler.failures else None
 
     leading = firsts([(store.address, store.value) for store in stores])
     kept = {carried: firsts([(term,) for term in terms]) for carried, terms in sums.items()}
@@ -195,5 +194,5 @@ def _try_factor(
     for carried, terms in sums.items():
         chosen = [term for term, leads in zip(terms, kept[carried] or [], strict=True) if leads]
         carried.next = accumulate(carried, chosen, values)
-    rescale(loop, factor, scale, values)
+    rescale(loop, factor, scaler.scale, values)
     return True

@@ -1,6 +1,7 @@
 """Makes a loop that does several iterations at once do one: its index, and its reductions."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
 from lsp_server.normalize.flow.values import Node
@@ -48,29 +49,33 @@ def combine(like: Node, total: Node, term: Node, values: Algebra) -> Node:
     return values.binary("add" if like.op == "sum" else like.op, total, term)
 
 
-def scaler(
-    loop: Loop, factor: int, values: Algebra, failures: list[Node]
-) -> Callable[[Node], Node]:
-    """Replaces the index by index / factor. Where that does not divide, it adds to `failures`."""
-    memo: dict[Node, Node] = {}
+@dataclass
+class Scaler:
+    """Replaces the index by index / factor."""
 
-    def scale(node: Node) -> Node:
-        if not node.loops & loop.bit or (not node.args and node is not loop.index):
+    loop: Loop
+    factor: int
+    values: Algebra
+    failures: list[Node] = field(default_factory=list)
+    """The values in which that does not divide."""
+    _memo: dict[Node, Node] = field(default_factory=dict)
+
+    def scale(self, node: Node) -> Node:
+        values, index = self.values, self.loop.index
+        if not node.loops & index.loops or (not node.args and node is not index):
             return node
-        if node not in memo:
+        if node not in self._memo:
             result = values.rebuild(
-                node, lambda a: a if node.op == "sum" and a is loop.index else scale(a)
+                node, lambda a: a if node.op == "sum" and a is index else self.scale(a)
             )
             if node.op in ("sum", "index"):
-                stride, rest = values.split(result, loop.index)
-                if smaller := values.divide(stride, values.integer(factor)):
-                    result = values.add(rest, values.multiply(smaller, loop.index))
+                stride, rest = values.split(result, index)
+                if smaller := values.divide(stride, values.integer(self.factor)):
+                    result = values.add(rest, values.multiply(smaller, index))
                 else:
-                    failures.append(node)
-            memo[node] = result
-        return memo[node]
-
-    return scale
+                    self.failures.append(node)
+            self._memo[node] = result
+        return self._memo[node]
 
 
 def rescale(loop: Loop, factor: int, scale: Callable[[Node], Node], values: Algebra) -> None:

@@ -252,8 +252,10 @@ def _gather(body: list[Statement], found: list[Statement], into_loops: bool) -> 
         if type(statement) in _SIMPLE:
             continue
         if type(statement) is If:
-            _gather(statement.then, found, into_loops)
-            _gather(statement.otherwise, found, into_loops)
+            if statement.then:
+                _gather(statement.then, found, into_loops)
+            if statement.otherwise:
+                _gather(statement.otherwise, found, into_loops)
         elif type(statement) is Loop:
             if into_loops:
                 _gather(statement.body, found, into_loops)

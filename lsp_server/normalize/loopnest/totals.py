@@ -65,66 +65,13 @@ def settle_totals(
     }
     if not results and not skipped:
         return
-    values = context.values
-    live = sum(loop.bit for loop in loops_in(body))
-    assigned = assignments(body)
-    by_variable = {c.variable: (loop, c) for loop, c in results.values()}
-    updates = {c.next for loop in loops_in(body) for c in loop.carried if _feeds(c.next, c)}
-    memo: dict[Node, Node] = {}
-
-    def final(loop: Loop, carried: Carried) -> Node:
-        return values.after(loop.bit, carried.variable, carried.variable.loops & ~loop.bit)
-
-    def visit(node: Node) -> Node:
-        if node not in memo:
-            memo[node] = node
-            memo[node] = settled(node)
-        return memo[node]
-
-    def is_use(node: Node, carried: Carried) -> bool:
-        """In Fortran, both additions of `y(i) = y(i) + sum(x)` have one position."""
-        own = [carried.next, starts[carried]]
-        return values.fortran and not arrays_read([node], context) <= arrays_read(own, context)
-
-    def settled(node: Node) -> Node:
-        if node.op == "after":
-            variable = renamed.get(node.args[0], node.args[0])
-            if variable in by_variable:
-                return final(*by_variable[variable])
-            if node.args[0] in skipped:
-                return visit(skipped[node.args[0]])
-        if (
-            family(node)
-            and node not in updates
-            and (found := results.get(update_key(node, context)))
-        ):
-            copied = (found[0].merged or found[0].factor > 1) and node.op != "sum"
-            outside = not node.loops & live & ~(found[1].variable.loops & ~found[0].bit)
-            if outside and (copied or _feeds(node, found[1])) and not is_use(node, found[1]):
-                return final(*found)
-        arms = assigned.get(node) or (list(node.args[1:]) if node.op == "select" else [])
-        arms = [visit(arm) for arm in arms]
-        for arm in arms:
-            if arm.op == "after" and arm.args[0] in by_variable:
-                loop, carried = by_variable[arm.args[0]]
-                others = [x for x in arms if x not in (arm, carried.initial) and x.terms]
-                # A sum of integers has no instruction of its own to be known by.
-                counts = carried.next.op == "sum" and loop.factor > 1
-                if all(counts and arm in walk([other]) for other in others):
-                    return arm
-        result = values.rebuild(node, visit) if node.args else node
-        if family(result) and len({*result.args}) == 1 and result.args[0].op == "after":
-            found = by_variable.get(result.args[0].args[0])
-            if found and found[0].factor > 1:
-                return result.args[0]  # the sum across the lanes
-        return result
-
-    starts = {c: c.initial for _, c in by_variable.values()}
+    values, totals = context.values, _Totals(body, results, renamed, skipped, context)
+    assigned, by_variable = totals.assigned, totals.by_variable
     handed_on = [c for loop in loops_in(body) for c in loop.carried if _uses(c, assigned)]
-    rewrite(body, visit)
+    rewrite(body, totals.visit)
     for loop, carried in by_variable.values():
-        if carried.initial is final(loop, carried):
-            carried.initial = _first_start(starts[carried], assigned, skipped) or values.zero
+        if carried.initial is loop.final(carried.variable, values):
+            carried.initial = _first_start(totals.starts[carried], assigned, skipped) or values.zero
     merges = assignments(body) if handed_on else {}
     # A vector of partial sums starts from zero, and the outer loop's sum is added after it.
     for outer in handed_on:
@@ -134,6 +81,78 @@ def settle_totals(
                 is_vector = last is outer.next or loop.factor > 1
                 if is_vector and inner.initial.op in ("int", "real"):
                     inner.initial = outer.variable
+
+
+class _Totals:
+    def __init__(
+        self,
+        body: list[Statement],
+        results: dict[Hashable, tuple[Loop, Carried]],
+        renamed: dict[Node, Node],
+        skipped: dict[Node, Node],
+        context: Context,
+    ) -> None:
+        """`results` has the reductions, by their `update_key`."""
+        loops = loops_in(body)
+        self.assigned = assignments(body)
+        self.by_variable = {c.variable: (loop, c) for loop, c in results.values()}
+        self.starts = {c: c.initial for _, c in self.by_variable.values()}
+        self._results, self._renamed, self._skipped = results, renamed, skipped
+        self._context = context
+        self._live = sum(loop.bit for loop in loops)
+        self._updates = {c.next for loop in loops for c in loop.carried if _feeds(c.next, c)}
+        self._memo: dict[Node, Node] = {}
+
+    def visit(self, node: Node) -> Node:
+        if node not in self._memo:
+            self._memo[node] = node
+            self._memo[node] = self._total(node) or self._chosen(node) or self._rebuilt(node)
+        return self._memo[node]
+
+    def _total(self, node: Node) -> Node | None:
+        """For what a copy of a loop left, or an update that was made outside it."""
+        context = self._context
+        if node.op == "after":
+            if found := self.by_variable.get(self._renamed.get(node.args[0], node.args[0])):
+                return found[0].final(found[1].variable, context.values)
+            if node.args[0] in self._skipped:
+                return self.visit(self._skipped[node.args[0]])
+        is_update = family(node) and node not in self._updates
+        if is_update and (found := self._results.get(update_key(node, context))):
+            loop, carried = found
+            copied = (loop.merged or loop.factor > 1) and node.op != "sum"
+            outside = not node.loops & self._live & ~(carried.variable.loops & ~loop.bit)
+            if outside and (copied or _feeds(node, carried)) and not self._is_use(node, carried):
+                return loop.final(carried.variable, context.values)
+        return None
+
+    def _is_use(self, node: Node, carried: Carried) -> bool:
+        """In Fortran, both additions of `y(i) = y(i) + sum(x)` have one position."""
+        context, own = self._context, [carried.next, self.starts[carried]]
+        fortran = context.values.fortran
+        return fortran and not arrays_read([node], context) <= arrays_read(own, context)
+
+    def _chosen(self, node: Node) -> Node | None:
+        """For a choice between a total and what it started from."""
+        arms = self.assigned.get(node) or (list(node.args[1:]) if node.op == "select" else [])
+        arms = [self.visit(arm) for arm in arms]
+        for arm in arms:
+            if arm.op == "after" and arm.args[0] in self.by_variable:
+                loop, carried = self.by_variable[arm.args[0]]
+                others = [x for x in arms if x not in (arm, carried.initial) and x.terms]
+                # A sum of integers has no instruction of its own to be known by.
+                counts = carried.next.op == "sum" and loop.factor > 1
+                if all(counts and arm in walk([other]) for other in others):
+                    return arm
+        return None
+
+    def _rebuilt(self, node: Node) -> Node:
+        result = self._context.values.rebuild(node, self.visit) if node.args else node
+        if family(result) and len({*result.args}) == 1 and result.args[0].op == "after":
+            found = self.by_variable.get(result.args[0].args[0])
+            if found and found[0].factor > 1:
+                return result.args[0]  # the sum across the lanes
+        return result
 
 
 def _feeds(node: Node, carried: Carried) -> bool:

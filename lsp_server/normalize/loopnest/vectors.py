@@ -9,7 +9,7 @@ from lsp_server.normalize.flow.values import Node, Terms, walk
 from lsp_server.normalize.lift.elements import INTEGER_BYTES, element_sizes
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.lengths import start_earlier
-from lsp_server.normalize.loopnest.rescaling import accumulate, rescale, scaler, summands
+from lsp_server.normalize.loopnest.rescaling import Scaler, accumulate, rescale, summands
 from lsp_server.normalize.loopnest.statements import (
     Call,
     Loop,
@@ -161,7 +161,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         distinct = list({context.shape(term): term for term in reversed(terms)}.values())[::-1]
         if len(distinct) < len(terms):
             carried.next = accumulate(carried, distinct, values)
-    rescale(loop, factor, scaler(loop, factor, values, []), values)
+    rescale(loop, factor, Scaler(loop, factor, values).scale, values)
     start_earlier(loop, late, values)
     loop.lane_bytes = element
     return True
