@@ -63,6 +63,11 @@ _SHAPES = {
     "tests in a loop": Shape(
         _in_c(f"{_LOOP} {{\n@\n}}"), lambda k: f"if (a[i] > {k}.5) x += b[i + {k}];", 100
     ),
+    "arms of an else-if chain": Shape(
+        _in_c(f"{_LOOP} {{\n@\na[i] = 0; }}"),
+        lambda k: f"if (b[i] < {k}.5) {{ a[i] = {k}.5 * a[i] + 1; c[i] = {7 * k}; }} else",
+        100,
+    ),
     "cases of a switch": Shape(
         _in_c(f"{_LOOP} switch (c[i]) {{\n@\n}}"),
         lambda k: f"case {k}: a[i] = {k}.5 * a[i] + 1; c[i] = {7 * k}; break;",

@@ -82,3 +82,14 @@ def test_a_counter_in_memory_is_tested_after_its_step(tmp_path):
         ".size f, . - f\n.att_syntax\n");"""
     [loop] = normalised(build(tmp_path, "a.c", text, "-O2"))["f"].compiled.loops
     assert loop.fixed_trips == 100
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize(
+    ("last", "kind"), [("y[i] = 0;", "parallel"), ("y[i] = y[i - 1];", "serial")]
+)
+def test_the_last_arm_of_a_long_chain_of_tests_counts(tmp_path, level, last, kind):
+    arms = "".join(f"if (x[i] < {k}.5) y[i] = {k}.5 * y[i] + {k}; else\n" for k in range(400))
+    loop = f"for (int i = 1; i < m; i++)\n{arms}{last}"
+    (facts,) = _compiled(tmp_path, "gcc", level, [("double", loop)]).values()
+    assert _kinds(facts) == [kind]

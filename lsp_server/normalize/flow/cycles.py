@@ -146,8 +146,8 @@ def _dominator(block: Block) -> Block:
 
 
 def common_dominator(blocks: list[Block]) -> Block:
-    result = blocks[0]
-    for other in blocks[1:]:
+    result, *others = sorted(blocks, key=lambda block: -block.order)  # so each climbs but little
+    for other in others:
         while result is not other:
             if result.order > other.order:
                 result = _dominator(result)

@@ -1,5 +1,7 @@
 """Removes the tests that only guard a loop, and whatever no longer has a use."""
 
+from itertools import chain
+
 from lsp_server.binary.program import Variable
 from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.values import Node, walk
@@ -75,7 +77,14 @@ def leaves(values: list[Node]) -> set[Node]:
 def shows(statement: Statement) -> bool:
     """Whether a statement leaves any trace in the C."""
     if isinstance(statement, If | Switch):
-        return any(shows(inner) for arm in bodies(statement) for inner in arm)
+        tests: list[Statement] = [statement]
+        for test in tests:  # by level, so as not to go down a chain of them
+            for inner in chain(*bodies(test)):
+                if isinstance(inner, If | Switch):
+                    tests.append(inner)
+                elif shows(inner):
+                    return True
+        return False
     if isinstance(statement, Store):
         return not statement.promoted
     return not isinstance(statement, Read)

@@ -29,6 +29,7 @@ from lsp_server.normalize.loopnest.statements import (
 
 _MAX_TESTS = 24
 _MAX_BETWEEN = 60
+_MAX_DEPTH = 24  # most passes cost a statement's depth, and an `else if` chain is as deep as long
 
 
 def structure(
@@ -55,6 +56,8 @@ class _Structurer:
         self.relevant: Relevance | None = None
         self.joins: dict[Block, list[Node]] = {}
         self._tested: dict[Block, int] = {}
+        self._depth = 0
+        """The tests around the current statement, within its loop."""
         self.carried = {c.variable: c for cycle in graph.cycles for c in induction.variables(cycle)}
         self.children: dict[Block | Cycle, list[Block]] = {}
         for block in graph.blocks[1:]:
@@ -195,19 +198,25 @@ class _Structurer:
             body += [s for successor in successors for s in self._edge(block, successor)]
             return children
         arms = []
+        condition = self.trace.conditions[block]
+        known = self.induction.resolve(condition)
+        is_deep = self._depth >= _MAX_DEPTH and block.ending == "branch" and known.terms
+        longer = max(successors, key=lambda s: s.last - s.first) if is_deep else None
+        self._depth += 1
         for successor in successors:
             arm = self._edge(block, successor)
             if region and not region.holds(successor):
                 arm.append(Break(site))
+            elif successor is longer:
+                pass  # it follows the test, and is still under those around that
             elif successor in children and len(self._entries(successor)) == 1:
                 children = [child for child in children if child is not successor]
                 arm += self._sequence(successor, region)
             arms.append(arm)
-        condition = self.trace.conditions[block]
+        self._depth -= 1
         if block.ending == "switch":
             body.append(Switch(site, condition, arms))
             return children
-        known = self.induction.resolve(condition)
         leaves = any(isinstance(s, Break) for arm in arms for s in arm)
         if not (known.terms or leaves or self._is_misread(block, arms[bool(known.constant)])):
             body += arms[0 if known.constant else 1]
@@ -285,10 +294,13 @@ class _Structurer:
         counted = bool(count.tests or count.last)
         packed = [i for block in own for _, i in block.code if i.lane_bytes]
         kept = [c for c in self.induction.variables(cycle) if c.variable in self.needed]
+        depth, self._depth = self._depth, 0
+        body = self._sequence(cycle.header, cycle)
+        self._depth = depth
         return Loop(
             site=_end(ends[0]),
             index=count.index,
-            body=self._sequence(cycle.header, cycle),
+            body=body,
             carried=[self._carried(c, cycle) for c in kept],
             counted=counted,
             trips=count.trips,
