@@ -95,6 +95,7 @@ class _Measurer:
                 self._charge([c.next for c in statement.carried], inner)
                 self._tally(statement.body, inner)
                 unseen = unseen_reads(statement, self.context)
+                unseen += [s for s in statement.body if isinstance(s, Read) and s.borrowed]
                 self._charge([self.context.values.load(s.address, s.size) for s in unseen], inner)
             elif isinstance(statement, Store) and shows(statement):
                 self._charge([statement.address], around, address=True)
@@ -243,8 +244,9 @@ class _Measurer:
             # Unoptimised code reads a complex number in halves, to pass it on whole.
             whole = None if self.context.optimised else live.get(event.address)
             sizes[offset] = max(event.size, sizes.get(offset, 0), whole.data if whole else 0)
-        moved = self._traffic.moved(moving, loop)
         coverage = {terms: frozenset(sizes.items()) for terms, sizes in covered.items()}
+        strides = {s: self._stride(s, loop, coverage) for s in events}
+        moved = self._traffic.moved({s: strides[s] for s in moving}, loop)
         accesses: dict[tuple[Node, bool], Access] = {}
         for event in events:
             write = isinstance(event, Store)
@@ -254,7 +256,7 @@ class _Measurer:
                 offsets=offsets,
                 size=event.size,
                 write=write,
-                stride=self._stride(event, loop, coverage.get(event.address.terms, frozenset())),
+                stride=strides[event],
                 position=self.context.position(event.site),
                 conditional=event in tested or (isinstance(event, Store) and event.conditional),
                 atomic=isinstance(event, Store) and event.atomic,
@@ -307,8 +309,11 @@ class _Measurer:
             places[0] if len(steps) == 1 and not any(r.loops & loop.bit for _, r in split) else None
         )
 
-    def _stride(self, access: Store | Read, loop: Loop, covered: _Coverage) -> Stride:
+    def _stride(
+        self, access: Store | Read, loop: Loop, coverage: dict[object, _Coverage]
+    ) -> Stride:
         address = access.address
+        covered = coverage.get(address.terms, frozenset())
         if not address.loops & loop.bit:
             return "invariant"
         moving = [a for a in atoms(address) if a.loops & loop.bit and a is not loop.index]

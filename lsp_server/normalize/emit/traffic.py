@@ -1,5 +1,6 @@
 """Tells which of a loop's accesses move data, in a way that does not depend on the build."""
 
+from lsp_server.normalize.facts import Stride
 from lsp_server.normalize.flow.values import Node, atoms, walk, without_constant
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.merges import choices
@@ -33,7 +34,7 @@ class Traffic:
         self._assigned = merges
         self._definitions = definitions(body)
 
-    def moved(self, events: list[Store | Read], loop: Loop) -> set[Store | Read]:
+    def moved(self, events: dict[Store | Read, Stride], loop: Loop) -> set[Store | Read]:
         """Those of the loop's own that do."""
         inner = loops_in(loop.body)
         # An element of an array that an inner loop runs through costs no traffic of its own.
@@ -47,9 +48,29 @@ class Traffic:
         # Nor does a table that only some builds have.
         tables = _jump_tables(loop)
         moving = [s for s in moving if not (s.address in tables or self._is_table(s.address))]
+        # Nor does a choice of fixed places, for which the optimiser may have one access.
+        moving = [s for s in moving if not self._is_chosen(s.address, loop)]
+        # Nor does what is left of an inner loop's first or last iteration.
+        if self._context.optimised and inner and any(events[s] == "irregular" for s in moving):
+            left = self._left_over(moving, inner)
+            moving = [s for s in moving if not (s in left and events[s] == "irregular")]
         # Nor does the best element so far, which the optimiser keeps in a register.
         best = {c.variable for c in loop.carried if _is_position(c, loop)}
         return {s for s in moving if isinstance(s, Store) or best.isdisjoint(atoms(s.address))}
+
+    def _is_chosen(self, address: Node, loop: Loop) -> bool:
+        pointer = without_constant(address)
+        arms = choices(pointer, self._assigned) if pointer.loops & loop.bit else []
+        return bool(arms[1:]) and not any(arm.loops & loop.bit for arm in arms)
+
+    def _left_over(self, events: list[Store | Read], inner: list[Loop]) -> set[Store | Read]:
+        """Those that an inner loop makes too, apart from the reads of its arrays' addresses."""
+        origin, base = self._context.origin, self._context.base
+        accesses = [s for s in each(list(inner)) if isinstance(s, Store | Read)]
+        origins = {origin(s.site) for s in accesses} - {None}
+        roots = {base(s.address).root for s in (*accesses, *events)}
+        pointers = {root.args[0] for root in roots if root.op == "load"}
+        return {s for s in events if origin(s.site) in origins and s.address not in pointers}
 
     def _is_table(self, address: Node) -> bool:
         """That behind `isspace` or `toupper`, or one that gcc made of a `switch`."""

@@ -19,7 +19,7 @@ from lsp_server.normalize.loopnest.extents import (
     lines_of,
     stores_within,
 )
-from lsp_server.normalize.loopnest.fields import is_new_field, restore_fields
+from lsp_server.normalize.loopnest.fields import is_new_field, other_reads, restore_fields
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.lengths import restore_length
 from lsp_server.normalize.loopnest.likeness import Likeness, depth
@@ -336,6 +336,8 @@ class _Merger:
         stored = {(s.address, s.value) for s in twin.body if isinstance(s, Store)}
         extra = [s for s in extra if not (isinstance(s, Store) and (s.address, s.value) in stored)]
         twin.body += extra
+        if scalar and is_same and not (copy.library or twin.library):
+            twin.body += other_reads(copy, twin, indices, self.context)
         if loops_in(extra) and twin not in self.grown:
             self.grown.append(twin)
         twin.may_recur |= copy.may_recur and bool(extra)

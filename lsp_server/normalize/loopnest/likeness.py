@@ -74,11 +74,18 @@ class Likeness:
             for address in addresses
             for inner in nested
         }
+        gathered = {
+            (self.key(inner), self.context.base(address))
+            for inner in nested
+            for address in addresses
+            if any(x.op == "load" and inner.index in x.args[0].args for x in atoms(address))
+        }
         return (
             not loop.library,
             len({self.key(inner) for inner in nested}),
             depth(loop),
             len({(self.key(inner), bool(self.arrays(inner))) for inner in nested[1:]}),
+            len(gathered),
             len({(self.key(inner), base) for inner, base, stride in strides if stride.terms}),
             len(self.work(loop)),
             any(x.op == "load" and x.loops & loop.bit for a in addresses for x in atoms(a)),

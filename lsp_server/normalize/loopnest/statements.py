@@ -42,6 +42,8 @@ class Read:
     site: Site
     address: Node
     size: int
+    borrowed: bool = False
+    """Another version of its loop makes it, and has the use of its value."""
 
 
 @dataclass(eq=False)
