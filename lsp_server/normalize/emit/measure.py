@@ -201,7 +201,8 @@ class _Measurer:
             assigned=assigned_in(loop, self.arrays),
             inlined=tuple(sorted(loop.inlined)),
             factor=loop.factor if context.optimised else 1,
-            recurs=loop.recurs and bool(loop.factor > 1 or loop.merged or loop.hidden),
+            recurs=loop.is_split
+            or (loop.recurs and bool(loop.factor > 1 or loop.merged or loop.hidden)),
             may_recur=loop.may_recur,
             from_lanes=context.optimised and loop.factor > 1 and loop.lane_bytes > 0,
         )

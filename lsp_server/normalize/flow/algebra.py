@@ -6,7 +6,7 @@ from collections.abc import Callable
 from math import frexp
 
 from lsp_server.binary.image import Image
-from lsp_server.normalize.flow.values import Node, Values, atoms
+from lsp_server.normalize.flow.values import Node, Values, alignment, atoms
 from lsp_server.normalize.lift.instruction import ALWAYS, EQUAL, GREATER, LESS
 
 _BITWISE: dict[str, Callable[[int, int], int]] = {
@@ -131,7 +131,7 @@ class Algebra(Values):
             if left.terms == self.stack.terms and mask < 0:
                 # A realigned frame lies at an unknown distance, so it is moved out of the way.
                 return self.polynomial(left.terms, (left.constant & mask) - _REALIGNED)
-        elif mask > 0 and self.divide(left, self.integer(1 << mask.bit_length())):
+        elif 0 < mask < alignment(left):
             return self.add(left, right)  # the bits are known to be clear
         return self.node(op, (left, right))
 

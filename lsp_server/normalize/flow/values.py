@@ -5,6 +5,7 @@ reduction, pointer bumping and every reassociation of an address.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from math import gcd, prod
 from typing import Any
 
 Monomial = tuple[int, ...]
@@ -201,6 +202,17 @@ def without(factors: Monomial, removed: Monomial) -> Monomial | None:
 def without_constant(node: Node) -> Node:
     """The `x` of `x + 4`. Any other value is itself."""
     return node.args[0] if node.op == "sum" and node.terms == node.args[0].terms else node
+
+
+def alignment(value: Node, depth: int = 4) -> int:
+    """A power of two that is sure to divide it."""
+    if value.op in ("sum", "int"):
+        known = {arg.id: alignment(arg, depth - 1) for arg in value.args}
+        parts = [by * prod(known[n] for n in factors) for factors, by in value.terms]
+        return gcd(_MAX_COEFFICIENT, value.constant, *parts)
+    if depth > 0 and value.op == "select":
+        return min(alignment(arm, depth - 1) for arm in value.args[1:])
+    return alignment(value.args[1], 0) if value.op == "and" and not value.args[1].terms else 1
 
 
 def atoms(value: Node) -> tuple[Node, ...]:

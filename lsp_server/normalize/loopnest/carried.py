@@ -51,6 +51,7 @@ def restore_loads(body: list[Statement], context: Context) -> bool:
                     address = values.substitute(store.address, dict(table), loop.bit)
                     sources.insert(0, values.load(address, store.size))
                 previous = _previous(sources, carried, loop, context, was_stored=store is not None)
+                previous = previous or _continued(sources, carried, loop, body, context)
                 if previous := previous or _element_at(carried, loop, body, context):
                     table[carried.variable] = previous
                     loop.carried.remove(carried)
@@ -75,6 +76,27 @@ def _previous(
             earlier = values.subtract(loop.index, values.one)
             return values.substitute(choice, {loop.index: earlier}, loop.bit)
     return None
+
+
+def _continued(
+    sources: list[Node], carried: Carried, loop: Loop, body: list[Statement], context: Context
+) -> Node | None:
+    """An epilogue starts with the element before its own, from whichever copy ran last."""
+    values, load = context.values, sources[0]
+    if not (load.op == "load" and carried.initial.op in ("select", "join", "after")):
+        return None
+    step, start = values.split(load.args[0], loop.index)
+    merges = [atom for atom in atoms(start) if atom.op in ("select", "join")]
+    if len(merges) != 1 or start.loops & loop.bit:
+        return None
+    known, before = assignments(body), values.subtract(start, step)
+    places = {values.substitute(before, {merges[0]: x}) for x in choices(merges[0], known)}
+    starts = choices(carried.initial, known)
+    left = {x.args[0] for x in starts if x.op == "after"}
+    starts += [c.initial for x in loops_in(body) for c in x.carried if c.variable in left]
+    if not any(x.op == "load" and x.args[0] in places for x in starts):
+        return None
+    return values.load(values.subtract(load.args[0], step), load.data)
 
 
 def _element_at(held: Carried, loop: Loop, body: list[Statement], context: Context) -> Node | None:

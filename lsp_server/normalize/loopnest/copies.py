@@ -24,6 +24,7 @@ from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.lengths import restore_length
 from lsp_server.normalize.loopnest.likeness import Likeness, depth
 from lsp_server.normalize.loopnest.loop_lines import find_line
+from lsp_server.normalize.loopnest.recurrences import crossings
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.repeats import drop_continuations
 from lsp_server.normalize.loopnest.statements import (
@@ -308,6 +309,8 @@ class _Merger:
             self._absorb_sums(twin, copy)
         if self.context.origin(copy.site) is None:
             return
+        if is_same and (found := crossings(copy, self.context)):
+            twin.recurs |= not found <= crossings(twin, self.context)
         known = self.like.work(owner)
         scalar = twin.factor == copy.factor == 1
         if scalar and not copy.library and is_same:

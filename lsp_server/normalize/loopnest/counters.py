@@ -8,7 +8,7 @@ from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.merges import paths
-from lsp_server.normalize.loopnest.prune import remove_unused
+from lsp_server.normalize.loopnest.prune import only_counts, remove_unused
 from lsp_server.normalize.loopnest.statements import (
     Break,
     Carried,
@@ -62,17 +62,12 @@ def assume_counted(body: list[Statement], context: Context) -> bool:
         exits: list[Statement] = [s for s in own if isinstance(s, Break)]
         tests = [s for s in own if isinstance(s, If) and {*each([s], into_loops=False)} & {*exits}]
         moving = [test.condition for test in tests if test.condition.loops & loop.bit]
-        if moving and all(_only_counts(condition, loop) for condition in moving):
+        if moving and all(only_counts(condition, loop) for condition in moving):
             drop(loop.body, exits)
             loop.counted, loop.early_exit, found = True, None, True
     if found:
         remove_unused(body, context)
     return found
-
-
-def _only_counts(condition: Node, loop: Loop) -> bool:
-    parts = [x for x in walk([condition], lambda x: bool(x.loops & loop.bit)) if x.loops & loop.bit]
-    return all(part is loop.index or part.op in ("compare", "sum", "select") for part in parts)
 
 
 def _skip_dropped(body: list[Statement], context: Context) -> bool:

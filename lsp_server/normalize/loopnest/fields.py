@@ -72,11 +72,13 @@ def restore_fields(loop: Loop, level: list[Statement], context: Context) -> None
     if not scalars:
         return
     own = [loop, *each(loop.body, into_loops=False)]
-    for load in walk(value for statement in own for value in operands(statement)):
-        if load.op != "load" or not load.loops & loop.bit:
+    loads = walk(value for statement in own for value in operands(statement))
+    addresses = [x.args[0] for x in loads if x.op == "load" and x.loops & loop.bit]
+    steps = {x: (context.values.split(x, loop.index)[0], context.base(x)) for x in addresses}
+    for address, (stride, base) in steps.items():
+        # The tail's neighbouring elements may be those of a shorter step through the array.
+        if any(x == base and 0 < abs(y.constant) < abs(stride.constant) for y, x in steps.values()):
             continue
-        (address,) = load.args
-        stride, base = context.values.split(address, loop.index)[0], context.base(address)
         alike = [read for read in scalars if context.base(read.address) == base]
         size = 0 if stride.terms else abs(stride.constant)
         starts = {read.address.terms for read in alike if read.size < size}

@@ -6,11 +6,13 @@ from lsp_server.normalize.loopnest import (
     copies,
     counters,
     dead_arrays,
+    equalities,
     extents,
     extremes,
     guesses,
     intrinsics,
     loop_lines,
+    masks,
     moves,
     nested_sums,
     peeled,
@@ -43,10 +45,12 @@ def undo_optimiser(
     """
     runtime.remove_runtime(body, context)
     if context.optimised and not context.function.inlined_into:
+        masks.drop_idle_lanes(body, context)
         carried.restore_loads(body, context)
     if context.optimised:
         loop_lines.correct_sites(body, context)
         prune.remove_shortcuts(body, context)
+        equalities.restore_subscripts(body, context)
     carried.forward_locals(body, context)
     kernels = outline(body, context)
     runtime.expand_block_moves(body, context)
@@ -61,6 +65,8 @@ def undo_optimiser(
     reroll.reroll(body, context)
     if context.optimised:
         copies.merge_copies(body, context)
+        recurrences.note_split_off(body, context)
+        prune.remove_copied_exits(body, context)
     unpruned = duplicate(body) if spared else None
     _prune(body, context)
     return kernels, unpruned

@@ -119,6 +119,29 @@ def remove_fixed_exits(body: list[Statement]) -> bool:
     return found
 
 
+def remove_copied_exits(body: list[Statement], context: Context) -> None:
+    """Those that lead to another version of a loop, or that repeat the test of its counter."""
+    for loop in (loop for loop in loops_in(body) if loop.early_exit and loop.counted):
+        own = each(loop.body, into_loops=False)
+        head, varying = context.origin(loop.site), sum(x.bit for x in loops_in([loop]))
+        tests = {
+            test.site
+            for test in own
+            if isinstance(test, If)
+            if (loop.merged and not test.condition.loops & varying)
+            or (head and context.origin(test.site) == head and only_counts(test.condition, loop))
+        }
+        exits = [s for s in own if isinstance(s, Break)]
+        if exits and all(s.site in tests for s in exits) and not _is_left_from_inside(loop):
+            drop(loop.body, exits)
+            loop.early_exit = None
+
+
+def only_counts(condition: Node, loop: Loop) -> bool:
+    parts = [x for x in walk([condition], lambda x: bool(x.loops & loop.bit)) if x.loops & loop.bit]
+    return all(part is loop.index or part.op in ("compare", "sum", "select") for part in parts)
+
+
 def remove_shortcuts(body: list[Statement], context: Context) -> None:
     """The optimiser leaves a whole nest on finding that its inner loop is empty or short."""
     for loop in (loop for loop in loops_in(body) if loop.early_exit and loop.counted):

@@ -6,10 +6,12 @@ What was noted before that stops such a loop from being called parallel.
 
 from collections.abc import Iterator
 
-from lsp_server.normalize.flow.values import Node, Terms, walk
-from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.flow.values import Node, Terms, atoms, walk
+from lsp_server.normalize.loopnest.context import Base, Context
+from lsp_server.normalize.loopnest.extents import lines_of
 from lsp_server.normalize.loopnest.statements import Loop, Read, Statement, Store, each, loops_in
 
+_MAX_LINES_PAST = 12
 _MAX_GAP = 512
 """In bytes. Further off lies another row, which a loop of unknown length may not reach."""
 
@@ -28,6 +30,90 @@ def note_recurrences(body: list[Statement], context: Context) -> None:
             wholes = [(read.address, read.size) for read in reads if _has_hidden_lanes(read, loop)]
             loop.recurs |= _reads_back(stores, firsts, loop, context) or _hands_on(inputs, loop)
             loop.may_recur |= _reads_back(stores, wholes, loop, context)
+
+
+def crossings(loop: Loop, context: Context) -> set[Base]:
+    """The arrays that it writes, and also reads at places that are not plainly its own."""
+    stores = [s for s in each(loop.body) if isinstance(s, Store) and loop.index in s.address.args]
+    if not stores or loop.library:
+        return set()
+    written = {context.base(store.address): store for store in stores}
+    own = {store.address for store in stores}
+    places = {s.address for s in each(loop.body) if isinstance(s, Read)}
+    places.update(x.args[0] for x in _varying([s.value for s in stores], loop) if x.op == "load")
+    return {
+        base
+        for address in places - own
+        if (store := written.get(base := context.base(address)))
+        if not address.loops & loop.bit or _may_cross(store, address, loop, context)
+    }
+
+
+def note_split_off(body: list[Statement], context: Context) -> None:
+    """Each part of a loop may be parallel only since a statement left it for memset or memcpy."""
+    for level in [body, *(loop.body for loop in loops_in(body))]:
+        loops = loops_in(level, into_loops=False)
+        for part in (x for x in loops if x.library):
+            for nest in (x for x in loops if _was_part_of(part, x, loops, context)):
+                if _depend(part, nest, context):
+                    part.is_split = nest.is_split = True
+
+
+def _was_part_of(part: Loop, nest: Loop, order: list[Loop], context: Context) -> bool:
+    """If it was the last statement, its line lies past those that the loop has left."""
+    here, there = context.line(part.site), context.line(nest.site)
+    if nest.library or not (nest.counted and here and there and here[0] == there[0]):
+        return False
+    past = here[1] - lines_of(nest, context).stop
+    if not there[1] < here[1] or past > _MAX_LINES_PAST:
+        return False
+    is_moved = order.index(part) < order.index(nest) and part.trips is nest.trips
+    return past < 0 or is_moved or (past == 0 and part.trips is nest.trips)
+
+
+def _depend(part: Loop, nest: Loop, context: Context) -> bool:
+    values, moves = context.values, [s for s in part.body if isinstance(s, Store)]
+    if not (moves and part.trips and nest.trips):
+        return False
+    step = values.divide(values.scale(part.trips, moves[0].size), nest.trips)
+    stores = [s for s in each(nest.body) if isinstance(s, Store)]
+    places = {s.address for s in each(nest.body) if isinstance(s, Read | Store)}
+    places.update(x.args[0] for x in _varying([s.value for s in stores], nest) if x.op == "load")
+    if step is None or not places:
+        return False
+    # The call starts at the lowest address, whichever way the loop goes.
+    steps = {values.split(place, nest.index)[0] for place in places}
+    is_down = step not in steps and values.scale(step, -1) in steps
+    row = values.subtract(values.add(nest.trips, values.one, -1), nest.index)
+    table = {part.index: values.zero}
+    offset = values.multiply(step, row if is_down else nest.index)
+    target = values.add(values.substitute(moves[0].address, table), offset)
+    size = moves[0].size if step.terms else step.constant
+    pairs = [(Store(part.site, target, values.zero, size), place) for place in places]
+    for source in moves[0].value.args if moves[0].value.op == "load" else ():
+        pairs += [(s, values.add(values.substitute(source, table), offset)) for s in stores]
+    return any(
+        context.base(store.address) == context.base(place)
+        and _may_cross(store, place, nest, context)
+        for store, place in pairs
+    )
+
+
+def _may_cross(store: Store, address: Node, loop: Loop, context: Context) -> bool:
+    """Places an unknown distance apart, and those that do not move, are left to the compiler."""
+    values = context.values
+    gap, step = values.subtract(address, store.address), values.split(store.address, loop.index)[0]
+    if not address.loops & loop.bit:
+        return False
+    if gap.loops & loop.bit:
+        return any(x is loop.index or x.op == "load" for x in atoms(gap) if x.loops & loop.bit)
+    if step.terms:
+        own = values.polynomial(step.terms, 0)
+        rows = values.divide(values.polynomial(gap.terms, 0), own)
+        return rows is not None and not rows.terms and rows is not values.zero
+    # The lanes of records are not all followed.
+    is_exact = not (loop.factor > 1 and loop.lane_bytes) or abs(step.constant) == store.size
+    return is_exact and not gap.terms and _covers(store, address, 1, loop, context)
 
 
 def _has_hidden_lanes(read: Read, loop: Loop) -> bool:

@@ -164,6 +164,8 @@ class Loop:
     """What it puts into vector lanes that are not followed. No statement shows their use."""
     recurs: bool = False
     """Its machine code, or a copy's, uses what another iteration wrote."""
+    is_split: bool = False
+    """It and another part of its source's loop touch the elements of each other's iterations."""
     may_recur: bool = False
     """It loads such a place into a lane that is not followed, and may or may not use it."""
     uses: list[Use] = field(default_factory=list)

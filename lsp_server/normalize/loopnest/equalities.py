@@ -1,0 +1,51 @@
+"""Gives an access its subscript back, where a test told the optimiser what that is.
+
+Under `if (i == k)` it writes `a[k]` for `a[i]`, which would seem to be every iteration's element.
+"""
+
+from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
+from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.statements import (
+    If,
+    Loop,
+    Read,
+    Statement,
+    Store,
+    each,
+    loops_in,
+    rewrite,
+)
+
+
+def restore_subscripts(body: list[Statement], context: Context) -> None:
+    for loop in loops_in(body):
+        for test in (s for s in each(loop.body) if isinstance(s, If)):
+            if known := _known_index(test.condition, loop, context):
+                arm = test.then if test.condition.data[0] == EQUAL else test.otherwise
+                _restore(arm, loop, known, context)
+
+
+def _known_index(condition: Node, loop: Loop, context: Context) -> Node | None:
+    """What the loop's index is where the two sides are equal."""
+    is_equality = condition.op == "compare" and condition.data in ((EQUAL, 0), (LESS | GREATER, 0))
+    if not (is_equality and condition.loops & loop.bit):
+        return None
+    values = context.values
+    step, rest = values.split(values.subtract(*condition.args), loop.index)
+    if step is values.zero or (step.loops | rest.loops) & loop.bit:
+        return None
+    return values.divide(values.scale(rest, -1), step)
+
+
+def _restore(arm: list[Statement], loop: Loop, index: Node, context: Context) -> None:
+    values = context.values
+    own = [s for s in each(arm) if isinstance(s, Store | Read) and not s.address.loops & loop.bit]
+    if not own:
+        return
+    others = [s for s in each(loop.body) if isinstance(s, Store | Read)]
+    places = [s.address for s in others if loop.index in s.address.args]
+    general = {values.substitute(x, {loop.index: index}, loop.bit): x for x in reversed(places)}
+    table = {s.address: general[s.address] for s in own if s.address in general}
+    if table:
+        rewrite(arm, lambda value: values.substitute(value, table))
