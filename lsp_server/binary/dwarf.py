@@ -8,7 +8,8 @@ from typing import Any
 
 from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFInfo
 
-from lsp_server.binary.image import Architecture, Range, Symbol
+from lsp_server.binary.commons import unplaced_members
+from lsp_server.binary.image import Image, Range, Symbol
 from lsp_server.binary.lines import Row, file_table, read_rows
 from lsp_server.binary.names import source_names, without_template_arguments
 from lsp_server.binary.program import Inline, Language, Position, Returned, Variable
@@ -71,14 +72,15 @@ def _guard_siblings(unit: Any) -> None:
 class DebugInfo:
     """Reads the line rows and subprograms at once, and the inside of a subprogram on demand."""
 
-    def __init__(self, sections: dict[str, bytes], architecture: Architecture) -> None:
+    def __init__(self, sections: dict[str, bytes], image: Image) -> None:
+        self._objects = {symbol.name: symbol for symbol in image.objects}
         descriptors: dict[str, Any] = {"eh_frame_sec": None, "gnu_debugaltlink_sec": None}
         for name in _SECTIONS:
             data = sections.get(f".debug_{name}")
             descriptors[f"debug_{name}_sec"] = (
                 DebugSectionDescriptor(io.BytesIO(data), name, 0, len(data), 0) if data else None
             )
-        self._is_x86 = architecture == "x86-64"
+        self._is_x86 = image.architecture == "x86-64"
         config = DwarfConfig(True, "x64" if self._is_x86 else "AArch64", 8)
         self._info: Any = DWARFInfo(config=config, **descriptors)
         self._range_lists: Any = self._info.range_lists()
@@ -169,7 +171,10 @@ class DebugInfo:
             frame_base = -8
         variables: list[Variable] = []
         read = partial(read_variable, frame_base=frame_base, fortran=fortran, x86=self._is_x86)
-        return list(self._inlines(subprogram.die, read, variables, own=True)), variables
+        inlines = list(self._inlines(subprogram.die, read, variables, own=True))
+        if fortran:
+            variables += unplaced_members(subprogram.die, self._objects)
+        return inlines, variables
 
     def _inlines(
         self,

@@ -69,7 +69,7 @@ def read_program(
     debug = None
     if sections.get(".debug_info"):
         try:
-            debug = DebugInfo(sections, image.architecture)
+            debug = DebugInfo(sections, image)
             debug.read()
             plain = (s for s in image.functions if s.name == names.parent_symbol(s.name))
             debug.find_definitions(plain)

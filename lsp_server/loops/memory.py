@@ -84,8 +84,12 @@ class _Memory:
         stays = not any(map(self._moves, accesses))
         own = [p for p in group if p.access.promoted and not p.inner]
         is_carried = array.scalar and any(scalar.name == array.name for scalar in loop.scalars)
-        if is_carried or (len(own) == len(group) and (loop.scalars or array.scalar)):
+        others = [p for p in group if p not in own and (p.access.write or not array.scalar)]
+        if is_carried or (not others and (loop.scalars or array.scalar)):
             return  # judged as a carried variable or a counter
+        if self._is_inner_counter(array):
+            yield Finding("parallel", f"{array_name(array)} must be private")
+            return
         if self._is_packed(accesses):
             return
         if stays and (scratch := self._scratch(accesses)):
@@ -104,6 +108,12 @@ class _Memory:
             key=lambda pair: (pair.other.write, (pair.found.distance or 0) <= 0),
         )
         yield from (self._conflict(*pair) for pair in found)
+
+    def _is_inner_counter(self, array: Array) -> bool:
+        """Old Fortran saves its counters, or keeps them in a module or a COMMON block."""
+        loop, name = self.loop, array.name
+        counts = array.scalar and name and any(x.counter == name for x in loop.nest())
+        return bool(counts) and any(v.name == name and not v.read_first for v in loop.assigned)
 
     def _is_packed(self, accesses: list[Access]) -> bool:
         """It is only written at a running count, as in `list[n++]`, which is judged as a scalar."""

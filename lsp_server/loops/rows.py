@@ -40,7 +40,10 @@ class Rows:
         strides += [poly.number(stride) for stride in self.array.strides[:-1]]
         groups: dict[object, list[Poly]] = {}
         for stride in strides:
-            if any(self.symbols[name].varies for name in poly.symbols_in(stride)):
+            # A callee in an outer loop may change an array's descriptor.
+            if any(
+                self.varies(n) or self.symbols[n].kind == "index" for n in poly.symbols_in(stride)
+            ):
                 continue
             lead = max(stride, key=len)
             stride = poly.add({}, stride, -1 if stride[lead] < 0 else 1)

@@ -331,6 +331,8 @@ class Induction:
     def _next(self, cycle: Cycle, carried: Carried) -> Node:
         """A shortcut may leave a counter in another register, so only the other paths count."""
         following = self.resolve(carried.next)
+        if self.values.optimised and (step := self._fixed_step(cycle, carried, following)):
+            return self.values.add(carried.variable, step)
         if self.values.optimised and (single := self._single_step(cycle, carried, following)):
             return single
         if not (cycle.rejoined and following.op == "join" and following.data[0] is cycle.latch):
@@ -349,6 +351,17 @@ class Induction:
         if carried.variable in choices and updates and not self._is_passed_on(cycle, carried):
             return following  # it counts only some iterations
         return direct.pop()
+
+    def _fixed_step(self, cycle: Cycle, carried: Carried, following: Node) -> Node | None:
+        """That of a counter which an inner loop moves, if that loop runs at all."""
+        if following.op != "select" or following.args[0].loops & cycle.bit:
+            return None
+        steps = [
+            self._fixed_step(cycle, carried, arm) or self.values.subtract(arm, carried.variable)
+            for arm in following.args[1:]
+        ]
+        is_fixed = not any(step.loops & cycle.bit for step in steps)
+        return self.values.select(following.args[0], *steps) if is_fixed else None
 
     def _is_counter(self, value: Node) -> bool:
         """Whether it is, but for a constant, a variable that every path steps."""

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
@@ -69,13 +70,26 @@ def _previous(
         if not is_repeatable(choice, loop):
             continue
         first = values.substitute(choice, {loop.index: values.integer(-1)}, loop.bit)
-        if first is carried.initial or (
-            # The first element may come from an outer register, or from the store just before.
-            choice.op == "load" and not was_stored and carried.initial.op == "phi"
+        is_folded = context.optimised and not carried.initial.terms and _is_number(first)
+        if (
+            is_folded
+            or first is carried.initial
+            or (
+                # The first element may come from an outer register, or from the store just before.
+                choice.op == "load" and not was_stored and carried.initial.op == "phi"
+            )
         ):
             earlier = values.subtract(loop.index, values.one)
             return values.substitute(choice, {loop.index: earlier}, loop.bit)
     return None
+
+
+def _is_number(value: Node) -> bool:
+    """A formula in constants, which the compiler has worked out."""
+    parts = walk([value])
+    return value.op in FLOAT_OPERATIONS and all(
+        x.op in FLOAT_OPERATIONS or x.op in ("int", "real") for x in parts
+    )
 
 
 def _continued(

@@ -22,6 +22,7 @@ from lsp_server.normalize.loopnest import (
     repeats,
     repetitions,
     reroll,
+    rotation,
     runtime,
     short_vectors,
     sums,
@@ -46,6 +47,7 @@ def undo_optimiser(
     runtime.remove_runtime(body, context)
     if context.optimised and not context.function.inlined_into:
         masks.drop_idle_lanes(body, context)
+        rotation.rotate_back(body, context)
         carried.restore_loads(body, context)
     if context.optimised:
         loop_lines.correct_sites(body, context)

@@ -9,7 +9,17 @@ from collections.abc import Iterator
 from lsp_server.normalize.flow.values import Node, Terms, atoms, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.extents import lines_of
-from lsp_server.normalize.loopnest.statements import Loop, Read, Statement, Store, each, loops_in
+from lsp_server.normalize.loopnest.merges import choices
+from lsp_server.normalize.loopnest.prune import leaves
+from lsp_server.normalize.loopnest.statements import (
+    If,
+    Loop,
+    Read,
+    Statement,
+    Store,
+    each,
+    loops_in,
+)
 
 _MAX_LINES_PAST = 12
 _MAX_GAP = 512
@@ -22,6 +32,7 @@ def note_recurrences(body: list[Statement], context: Context) -> None:
         stores = [s for s in own if isinstance(s, Store) and loop.index in s.address.args]
         if stores:
             inputs = list(_varying([*loop.hidden, *(store.value for store in stores)], loop))
+            tests = _varying([s.condition for s in own if isinstance(s, If)], loop)
             reads = [s for s in own if isinstance(s, Read)]
             # Only the first byte is surely needed. A load that the optimiser carried in a
             # register has no read on record.
@@ -29,6 +40,7 @@ def note_recurrences(body: list[Statement], context: Context) -> None:
             firsts += [(node.args[0], 1) for node in inputs if node.op == "load"]
             wholes = [(read.address, read.size) for read in reads if _has_hidden_lanes(read, loop)]
             loop.recurs |= _reads_back(stores, firsts, loop, context) or _hands_on(inputs, loop)
+            loop.recurs |= _hands_on([x for x in tests if _is_replaced(x, loop)], loop)
             loop.may_recur |= _reads_back(stores, wholes, loop, context)
 
 
@@ -67,15 +79,21 @@ def _was_part_of(part: Loop, nest: Loop, order: list[Loop], context: Context) ->
     past = here[1] - lines_of(nest, context).stop
     if not there[1] < here[1] or past > _MAX_LINES_PAST:
         return False
-    is_moved = order.index(part) < order.index(nest) and part.trips is nest.trips
-    return past < 0 or is_moved or (past == 0 and part.trips is nest.trips)
+    is_next = past == 0 or order.index(part) < order.index(nest)
+    return past < 0 or (is_next and _length(nest, part) is part.trips)
+
+
+def _length(nest: Loop, part: Loop) -> Node | None:
+    """That of a vector loop is rounded down."""
+    lengths = [leaves([x.trips] if x.trips else []) for x in (nest, part)]
+    return part.trips if nest.factor > 1 and lengths[0] == lengths[1] else nest.trips
 
 
 def _depend(part: Loop, nest: Loop, context: Context) -> bool:
     values, moves = context.values, [s for s in part.body if isinstance(s, Store)]
-    if not (moves and part.trips and nest.trips):
+    if not (moves and part.trips and (trips := _length(nest, part))):
         return False
-    step = values.divide(values.scale(part.trips, moves[0].size), nest.trips)
+    step = values.divide(values.scale(part.trips, moves[0].size), trips)
     stores = [s for s in each(nest.body) if isinstance(s, Store)]
     places = {s.address for s in each(nest.body) if isinstance(s, Read | Store)}
     places.update(x.args[0] for x in _varying([s.value for s in stores], nest) if x.op == "load")
@@ -84,7 +102,7 @@ def _depend(part: Loop, nest: Loop, context: Context) -> bool:
     # The call starts at the lowest address, whichever way the loop goes.
     steps = {values.split(place, nest.index)[0] for place in places}
     is_down = step not in steps and values.scale(step, -1) in steps
-    row = values.subtract(values.add(nest.trips, values.one, -1), nest.index)
+    row = values.subtract(values.add(trips, values.one, -1), nest.index)
     table = {part.index: values.zero}
     offset = values.multiply(step, row if is_down else nest.index)
     target = values.add(values.substitute(moves[0].address, table), offset)
@@ -123,6 +141,12 @@ def _has_hidden_lanes(read: Read, loop: Loop) -> bool:
 
 def _varying(values: list[Node], loop: Loop) -> Iterator[Node]:
     return (x for x in walk(values, lambda x: bool(x.loops & loop.bit)) if x.loops & loop.bit)
+
+
+def _is_replaced(variable: Node, loop: Loop) -> bool:
+    """Whether it is a variable that every iteration sets to an element."""
+    ends = [x for c in loop.carried if c.variable is variable for x in choices(c.next, {})]
+    return bool(ends) and all(end.op == "load" for end in ends)
 
 
 def _hands_on(inputs: list[Node], loop: Loop) -> bool:

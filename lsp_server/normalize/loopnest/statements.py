@@ -168,6 +168,10 @@ class Loop:
     """It and another part of its source's loop touch the elements of each other's iterations."""
     may_recur: bool = False
     """It loads such a place into a lane that is not followed, and may or may not use it."""
+    tests: list[Site] = field(default_factory=list)
+    """Those of its counter."""
+    ahead: list["Statement"] = field(default_factory=list)
+    """What its machine code does only after one of those tests."""
     uses: list[Use] = field(default_factory=list)
     inlined: set[str] = field(default_factory=set)
 

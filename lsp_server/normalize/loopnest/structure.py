@@ -317,7 +317,18 @@ class _Structurer:
             merged=cycle.rejoined,
             hidden=[value for block in own for value in self.trace.hidden.get(block, ())],
             inlined={block.enters for block in cycle.blocks if block.enters},
+            tests=list(map(_end, count.tests)),
+            ahead=[s for b in _behind(count.tests, cycle) for s in self.trace.statements[b]],
         )
+
+
+def _behind(tests: list[Block], cycle: Cycle) -> list[Block]:
+    """The loop's own blocks that an iteration reaches only by way of one of the tests."""
+    before = {cycle.header}
+    for block in cycle.blocks:
+        if block in before and block not in tests:
+            before.update(block.successors)
+    return [block for block in cycle.blocks if block.loop is cycle and block not in before]
 
 
 def _either(condition: Node, taken: Node, other: Node, values: Algebra) -> Node:
