@@ -20,6 +20,7 @@ FREE = {
     "masked loads on both sides": "y[i] = (z[i] > 0.5 ? w[i] : w[i - 1]) * z[i];",
     "a fill that starts at an odd element": "y[i] = 2.5;",
     "a number that the last iteration converted": "y[i] = q * (double) (i - 1) * (double) i;",
+    "a path into the next iteration": "y[i] = (z[i] > 0.5 ? w[i * m] : w[i - 1]) * z[i];",
     "a diagonal": "if (i != m)\ny[i] = w[n - i];\nz[i] += q * y[i];",
     "a head that is copied to the end": (
         "y[i] = w[2 * i];\nif (m > 3)\ny[i] = z[i] > 0.5 ? w[i] : 2.5;"
@@ -190,3 +191,42 @@ def test_a_diagonal_is_no_one_element_where_a_callee_may_move_its_array(tmp_path
     facts = normalised(build(tmp_path, "a.f90", text, "-g -O0"))["f"].compiled
     (inner,) = facts.loops[0].children
     assert verdicts(facts)[inner.id].kind in ("parallel", "conditional")
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_loop_with_a_special_first_element_is_counted(tmp_path, level):
+    text = """subroutine f(n, m, w, y)
+        real(8) w(0:*), y(0:*)
+        do i = 1, n - 1
+          y(i) = merge(w(i), w(i * m), i == 1) + w(0)
+        end do
+        end"""
+    assert kinds(tmp_path, "a.f90", text, level) == {"parallel"}
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize(("read", "kind"), [("x", "parallel"), ("y", "serial")])
+def test_an_array_that_is_read_backwards_is_not_its_neighbour(tmp_path, read, kind, level):
+    text = f"""double w[1000], x[1000], y[1000], z[1000];
+        void f(int n) {{
+            for (int i = 10; i < n; i++)
+                y[i] = {read}[n - i] > 0 ? __builtin_sqrt(w[i]) : z[i]; }}"""
+    assert kinds(tmp_path, "a.c", text, f"{level} -fno-math-errno") == {kind}
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_each_version_gives_its_strides(tmp_path, level):
+    text = FRAME.format("y[i] = on ? x[i * m] + w[i + 1] : w[i] + x[c[i]];")
+    assert shape_at(tmp_path, "a.c", text, level) == [(["indirect", "strided", "unit"], [], [])]
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_sum_of_every_second_float_is_strided(tmp_path, level):
+    text = """function f(n, w)
+        real w(0:*)
+        f = 0
+        do i = 1, n - 1
+          f = f + w(2 * i)
+        end do
+        end"""
+    assert shape_at(tmp_path, "a.f90", text, level) == [(["strided"], ["+"], [])]

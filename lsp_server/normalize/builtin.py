@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from lsp_server.binary.functions import span_of
@@ -20,6 +21,7 @@ from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph, Routine
 from lsp_server.normalize.flow.callers import Callers
 from lsp_server.normalize.flow.continuations import counted_nests, rejoin_copies
+from lsp_server.normalize.flow.double_steps import without_double_steps
 from lsp_server.normalize.flow.execute import execute
 from lsp_server.normalize.flow.frames import place_variables
 from lsp_server.normalize.flow.induction import Induction
@@ -171,6 +173,8 @@ class Builtin:
             return self._read(function, graph, statics)
         context = Context(places, values, self.routines.convention)
         context.steady, context.blocks = steady, graph.blocks
+        lengths = [(x.index, x.trips) for x in loops_in(body) if x.trips and not x.early_exit]
+        context.lasts = {index: values.subtract(trips, values.one) for index, trips in lengths}
         loops = loops_in(body) if optimised else []
         for inline in filter(function.is_copied_as, function.all_inlines()):
             loops = [loop for loop in loops if not inline.covers(loop.site.address)]
@@ -223,13 +227,22 @@ class Builtin:
         if places is None:
             return cycles.analyse(*ends, rank, lambda block, at: None)
 
-        def nested(graph: Graph) -> list[Cycle]:
+        def solve(graph: Graph) -> Induction:
             values = self._values(places.function, graph, optimised=True)
-            trace = execute(graph, values, self.routines.convention, ())
-            return counted_nests(graph, Induction(graph, trace, values, ()))
+            return Induction(
+                graph, execute(graph, values, self.routines.convention, ()), values, ()
+            )
 
-        marks = None if places.function.language == "fortran" else places.marks
-        return cycles.analyse(*ends, rank, places.line, marks, nested)
+        analyse = partial(
+            cycles.analyse,
+            rank=rank,
+            line=places.line,
+            marks=None if places.function.language == "fortran" else places.marks,
+            nested=lambda graph: counted_nests(graph, solve(graph)),
+        )
+        return without_double_steps(
+            analyse(*ends), places.line, lambda graph: analyse(graph.blocks[0], graph.exit), solve
+        )
 
     def _is_optimised(self, function: Function, routine: Routine) -> bool:
         if function.producer.startswith("GNU") and " -" in function.producer:
@@ -271,6 +284,7 @@ class Builtin:
             kernel = Context(places, context.values, self.routines.convention)
             kernel.optimised, kernel.blocks = True, context.blocks
             kernel.steady, kernel.unrolled = context.steady, context.unrolled
+            kernel.lasts = context.lasts
             yield from self._finish(statements, kernel, size)
 
     def _measure(self, body: list[Statement], context: Context, size: int) -> Facts:

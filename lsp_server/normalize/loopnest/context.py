@@ -46,6 +46,8 @@ class Context:
         """Arrays that some address was only guessed to be in: it may be in the next one."""
         self.steady: dict[Node, Node] = {}
         """What values would be if no callee changed them."""
+        self.lasts: dict[Node, Node] = {}
+        """The value of each index in the last iteration that does work."""
         self.dropped: set[Node] = set()
         """The indices of the loops that were dropped as copies."""
         self.unrolled: Collection[Position | None] = ()
@@ -114,6 +116,8 @@ class Context:
                 return span[0]
         # A subscript may start a few steps outside its array, behind a test or from `n - 2`.
         first = typical(address, root)
+        if (span := self._span_at_end(address, root)) is not None:
+            return span[0]
         for at in (first + steps * longest for steps in range(_MAX_OUTSIDE * bool(longest))):
             start, size = self._span(root, at) or (at, 0)
             room = start + size - at if longest > 0 else at + 1 - start
@@ -124,6 +128,15 @@ class Context:
                     self.doubtful.add(Base(root, start))
                 return start
         return (self._span(root, first) or (0,))[0]
+
+    def _span_at_end(self, address: Node, root: Node) -> tuple[int, int] | None:
+        """In its loop's last iteration, `a[n - i]` is at a fixed place."""
+        lasts = {x: self.lasts[x] for x in address.args if x in self.lasts}
+        if not any(c < 0 and self.values.nodes[f[0]] in lasts for f, c in address.terms):
+            return None
+        end = self.values.substitute(address, lasts)
+        is_fixed = end.terms == root.terms and address.terms[2:]
+        return self._span(root, end.constant) if is_fixed else None
 
     def _span(self, root: Node, at: int) -> tuple[int, int] | None:
         """The start and the size of what holds a byte."""

@@ -19,7 +19,7 @@ from lsp_server.normalize.loopnest.extents import (
     lines_of,
     stores_within,
 )
-from lsp_server.normalize.loopnest.fields import is_new_field, other_reads, restore_fields
+from lsp_server.normalize.loopnest.fields import is_new_field, restore_fields
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.lengths import restore_length
 from lsp_server.normalize.loopnest.likeness import Likeness, depth
@@ -51,6 +51,7 @@ from lsp_server.normalize.loopnest.totals import (
     settle_totals,
     update_key,
 )
+from lsp_server.normalize.loopnest.versions import other_reads
 
 
 def merge_copies(body: list[Statement], context: Context) -> None:
@@ -339,7 +340,7 @@ class _Merger:
         stored = {(s.address, s.value) for s in twin.body if isinstance(s, Store)}
         extra = [s for s in extra if not (isinstance(s, Store) and (s.address, s.value) in stored)]
         twin.body += extra
-        if scalar and is_same and not (copy.library or twin.library):
+        if is_same and not (copy.library or twin.library):
             twin.body += other_reads(copy, twin, indices, self.context)
         if loops_in(extra) and twin not in self.grown:
             self.grown.append(twin)

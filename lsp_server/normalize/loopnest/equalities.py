@@ -46,6 +46,10 @@ def _restore(arm: list[Statement], loop: Loop, index: Node, context: Context) ->
     others = [s for s in each(loop.body) if isinstance(s, Store | Read)]
     places = [s.address for s in others if loop.index in s.address.args]
     general = {values.substitute(x, {loop.index: index}, loop.bit): x for x in reversed(places)}
-    table = {s.address: general[s.address] for s in own if s.address in general}
+    table = {}
+    for access in (s for s in own if s.address in general):
+        address, size = general[access.address], access.size
+        table[values.load(access.address, size)] = values.load(address, size)
+        access.address = address
     if table:
         rewrite(arm, lambda value: values.substitute(value, table))

@@ -2,7 +2,7 @@
 
 from itertools import dropwhile, takewhile
 
-from lsp_server.normalize.flow.values import Node, Values, atoms, walk
+from lsp_server.normalize.flow.values import Values, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.extents import lines_of
 from lsp_server.normalize.loopnest.short_vectors import ends_vectors
@@ -12,10 +12,8 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     each,
-    loops_in,
     operands,
 )
-from lsp_server.normalize.loopnest.totals import UNSURE
 
 
 def is_new_field(store: Statement, copy: Loop, twin: Loop, values: Values) -> bool:
@@ -31,28 +29,6 @@ def is_new_field(store: Statement, copy: Loop, twin: Loop, values: Values) -> bo
     ]
     is_record = not stride.terms and abs(stride.constant) > store.size
     return is_record and bool(gaps) and all(gap % stride.constant for gap in gaps)
-
-
-def other_reads(copy: Loop, twin: Loop, indices: dict[Node, Node], context: Context) -> list[Read]:
-    """Those of arrays that only this version touches. `indices` has the twin's, by the copy's."""
-    if copy.lanes > 2 or twin.lanes > 2 or loops_in(copy.body):
-        return []
-    accesses = [s for s in each(twin.body) if isinstance(s, Store | Read)]
-    accesses = [s for s in accesses if not (isinstance(s, Read) and s.borrowed)]
-    known: set[object] = {context.base(s.address) for s in accesses}
-    known |= {context.origin(s.site) for s in accesses if not context.values.fortran}
-    lines = {context.line(s.site) for s in accesses}
-    is_sure = not any(context.base(s.address).root.op in UNSURE for s in accesses)
-    foreign = sum(index.loops for index in indices)
-    found = []
-    for read in (s for s in each(copy.body) if isinstance(s, Read) and s.address.loops & copy.bit):
-        address = context.values.substitute(read.address, dict(indices))
-        base = context.base(address)
-        is_new = (is_sure and base.root.op not in UNSURE) or context.line(read.site) not in lines
-        is_new = is_new and known.isdisjoint((base, context.origin(read.site)))
-        if is_new and not address.loops & foreign:
-            found.append(Read(read.site, address, read.size, borrowed=True))
-    return found
 
 
 def restore_fields(loop: Loop, level: list[Statement], context: Context) -> None:
@@ -87,6 +63,8 @@ def restore_fields(loop: Loop, level: list[Statement], context: Context) -> None
             places = [address, *(s.address for s in own if isinstance(s, Store))]
             first = min((x for x in places if x.terms == address.terms), key=lambda x: x.constant)
             loop.body.insert(0, Read(alike[0].site, first, size))
+        elif size == 8 == loop.lane_bytes and {read.size for read in alike} == {4}:
+            loop.body.insert(0, Read(alike[0].site, address, 4))  # a lane is taken for 8 bytes
 
 
 def _fill(reads: list[Read], size: int) -> bool:

@@ -7,6 +7,7 @@ touch the next iteration's elements, and would seem to be a dependence.
 from functools import partial
 
 from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.loopnest.carried import is_repeatable
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
     Loop,
@@ -46,6 +47,7 @@ def _rotate(
     made = {(_kind(s, context), s.address) for s in accesses if s not in ahead}
     last = max((_line(s, context) for s in accesses if s not in ahead), default=0)
     early = [s for s in accesses if s in ahead and _line(s, context) <= last]
+    early = [s for s in early if is_repeatable(s.address, loop)]
     copies = [s for s in early if (_kind(s, context), earlier(s.address)) in made]
     # The only copy of a statement in the loop has another before it, for the first iteration.
     lone = [s for s in early if _kind(s, context) not in kinds and s in loop.body]
