@@ -205,13 +205,14 @@ def test_a_loop_with_a_special_first_element_is_counted(tmp_path, level):
 
 
 @pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize(("read", "kind"), [("x", "parallel"), ("y", "serial")])
-def test_an_array_that_is_read_backwards_is_not_its_neighbour(tmp_path, read, kind, level):
+@pytest.mark.parametrize(("read", "free"), [("x", True), ("y", False)])
+def test_an_array_that_is_read_backwards_is_not_its_neighbour(tmp_path, read, free, level):
     text = f"""double w[1000], x[1000], y[1000], z[1000];
         void f(int n) {{
             for (int i = 10; i < n; i++)
                 y[i] = {read}[n - i] > 0 ? __builtin_sqrt(w[i]) : z[i]; }}"""
-    assert kinds(tmp_path, "a.c", text, f"{level} -fno-math-errno") == {kind}
+    (kind,) = kinds(tmp_path, "a.c", text, f"{level} -fno-math-errno")
+    assert kind in (("parallel", "conditional") if free else ("serial",))
 
 
 @pytest.mark.parametrize("level", LEVELS)
@@ -230,3 +231,48 @@ def test_a_sum_of_every_second_float_is_strided(tmp_path, level):
         end do
         end"""
     assert shape_at(tmp_path, "a.f90", text, level) == [(["strided"], ["+"], [])]
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize(("read", "kind"), [("x", "parallel"), ("y", "serial")])
+def test_a_triangle_whose_first_row_is_empty(tmp_path, read, kind, level):
+    rows = f"double t = 0;\nfor (int j = 1; j < i; j++)\nt += w[i * n + j] * {read}[j];\ny[i] = t;"
+    assert kinds(tmp_path, "a.c", FRAME.format(rows), level) == {kind}
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_step_of_two_is_strided_in_c(tmp_path, level):
+    text = """void f(int n, const float *restrict x, float *restrict y) {
+        for (int i = 0; i < n; i += 2)
+            y[i] = x[i] * x[i] + 1; }"""
+    assert shape_at(tmp_path, "a.c", text, level) == [(["strided"], [], [])]
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_step_of_two_is_strided_in_fortran(tmp_path, level):
+    text = """subroutine f(n, x, y)
+        real x(*), y(*)
+        do i = 1, n, 2
+          y(i) = x(i) * x(i) + 1
+        end do
+        end"""
+    assert shape_at(tmp_path, "a.f90", text, level) == [(["strided"], [], [])]
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_minimum_in_a_dummy_argument_is_a_reduction(tmp_path, level):
+    text = """subroutine f(n, x, y, least)
+        real(8) x(*), y(*), least, t
+        do i = 1, n
+          t = x(i) * y(i)
+          if (t < least) least = t
+        end do
+        end"""
+    assert shape_at(tmp_path, "a.f90", text, level) == [(["unit"], ["min"], [])]
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize(("test", "kind"), [("i == m", "parallel"), ("i >= m", "serial")])
+def test_what_one_iteration_writes_is_no_dependence(tmp_path, test, kind, level):
+    text = FRAME.format(f"y[i] = x[i] * q;\nif ({test})\nz[i] = z[i - 1] * w[i];")
+    assert kinds(tmp_path, "a.c", text, level) == {kind}

@@ -90,7 +90,8 @@ class _Memory:
         if self._is_inner_counter(array):
             yield Finding("parallel", f"{array_name(array)} must be private")
             return
-        if self._is_packed(accesses):
+        iterations = frozenset.intersection(*(access.once for access in accesses))
+        if self._is_packed(accesses) or loop.id in dict(iterations):
             return
         if stays and (scratch := self._scratch(accesses)):
             yield scratch

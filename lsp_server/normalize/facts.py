@@ -85,6 +85,8 @@ class Access:
     """One of the loop's scalars stands for it."""
     accumulates: bool = False
     """A write that adds to what was there."""
+    once: frozenset[tuple[int, int]] = frozenset()
+    """The loops of which only one iteration makes it, each with a number for that iteration."""
     steers: bool = False
     """A read, the same in every iteration, of an array's own address, extent or stride."""
 

@@ -97,7 +97,9 @@ def _moved_loop(loop: LoopFacts, by: int) -> LoopFacts:
 def _moved_access(access: Access, by: int) -> Access:
     (root, start), varies = access.array.id, access.array.varies
     array = replace(access.array, id=(root + by, start), varies=frozenset(n + by for n in varies))
-    return replace(access, array=array, offsets=tuple(_moved(x, by) for x in access.offsets))
+    offsets = tuple(_moved(x, by) for x in access.offsets)
+    once = frozenset((loop + by, index) for loop, index in access.once)
+    return replace(access, array=array, offsets=offsets, once=once)
 
 
 def _moved(polynomial: Polynomial, by: int) -> Polynomial:

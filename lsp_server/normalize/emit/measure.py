@@ -263,6 +263,7 @@ class _Measurer:
                 atomic=isinstance(event, Store) and event.atomic,
                 moves_data=event in moved,
                 promoted=event.address in homes,
+                once=frozenset(self._traffic.once.get(event, ())),
                 accumulates=isinstance(event, Store) and _accumulates(event),
                 steers=not write and not event.address.loops and event.address in self._steering,
             )
@@ -272,6 +273,7 @@ class _Measurer:
                     size=max(earlier.size, access.size),
                     conditional=earlier.conditional and access.conditional,
                     atomic=earlier.atomic and access.atomic,
+                    once=earlier.once & access.once,
                     moves_data=earlier.moves_data or access.moves_data,
                     accumulates=earlier.accumulates and access.accumulates,
                 )

@@ -3,10 +3,12 @@
 from lsp_server.normalize.facts import Stride
 from lsp_server.normalize.flow.values import Node, atoms, walk, without_constant
 from lsp_server.normalize.loopnest.context import Base, Context
+from lsp_server.normalize.loopnest.equalities import single_iterations
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
     Call,
     Carried,
+    If,
     Loop,
     Read,
     Statement,
@@ -33,6 +35,19 @@ class Traffic:
         self._loads = loads
         self._assigned = merges
         self._definitions = definitions(body)
+        self.once: dict[Statement, set[tuple[int, int]]] = {}
+        """As `Access.once` has it."""
+        for loop in loops_in(body):
+            for test, arm, index in single_iterations(loop, context):
+                for statement in (s for s in each(arm) if not self._is_sunk(s, test)):
+                    self.once.setdefault(statement, set()).add((loop.index.id, index.id))
+
+    def _is_sunk(self, statement: Statement, test: If) -> bool:
+        """The optimiser moves a read down to the branch that uses it."""
+        if not isinstance(statement, Read):
+            return False
+        own, tested = (self._context.position(s.site) for s in (statement, test))
+        return bool(own and tested and own.file == tested.file and own.line < tested.line)
 
     def moved(self, events: dict[Store | Read, Stride], loop: Loop) -> set[Store | Read]:
         """Those of the loop's own that do."""
@@ -48,6 +63,8 @@ class Traffic:
         # Nor does a table that only some builds have.
         tables = _jump_tables(loop)
         moving = [s for s in moving if not (s.address in tables or self._is_table(s.address))]
+        # Nor does what only one iteration touches, as under `if (i == j)`.
+        moving = [s for s in moving if loop.index.id not in dict(self.once.get(s, ()))]
         # Nor does a choice of fixed places, for which the optimiser may have one access.
         moving = [s for s in moving if not self._is_chosen(s.address, loop)]
         # Nor does what is left of an inner loop's first or last iteration.

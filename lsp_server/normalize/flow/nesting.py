@@ -63,7 +63,9 @@ def _steps_outer_counter(
         }
         for loop in (cycle, outer)
     )
-    return not inner.isdisjoint(around)
+    # One that is loaded anew only holds a sum for a moment.
+    writes = _writes(block for block in cycle.blocks if block.loop is cycle)
+    return any(all(x[0] not in ("load", "low") for x in writes[r]) for r in inner & around)
 
 
 def _starts_anew(cycle: Cycle, outer: Cycle) -> bool:

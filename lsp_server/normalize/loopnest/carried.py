@@ -26,6 +26,7 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
+_EXTREMES = ("fmin", "fmax", "min", "max")
 _UNREPEATABLE = ("phi", "join", "result", "after", "changed")
 
 
@@ -335,7 +336,11 @@ def _variable_for(
     for carried in loop.carried:
         if _is_cell(carried.variable, address):
             return carried
-        if carried.next is stores[-1].value or _is_one_branch(stores[-1].value, carried):
+        is_its_start = carried.initial.args == (address,) or carried.initial.op == "phi"
+        is_extreme = carried.next.op in _EXTREMES and is_its_start and context.optimised
+        is_extreme = is_extreme and any(store.value in carried.next.args for store in stores)
+        last = stores[-1].value
+        if is_extreme or carried.next is last or _is_one_branch(last, carried):
             if _is_reread(address, loop, context):
                 _stand_in(loop, old, carried.variable, context)
             return carried

@@ -136,16 +136,21 @@ class _Merger:
             self.dropped[copy.index] = copy
             self.starts |= {c.variable: c.initial for c in copy.carried}
         dropped = {statement for group in groups.values() for statement in group[1:]}
+        moved = False
         for loop in kept:
             loop.merged |= any(not isinstance(s, Read) for s in groups[loop][1:])
             if loop.factor > 1:
+                site = loop.site
                 find_line(loop, body, parent, self.context)
+                moved |= loop.site != site
                 restore_fields(loop, body, self.context)
             if loop.merged:
                 group: set[Statement] = {s for s in groups[loop] if not isinstance(s, Read)}
                 restore_length(loop, groups[loop][1:], self.values)
                 _dissolve_between(body, group, loop, self.context)
         drop(body, dropped)
+        if moved and len({self.like.key(loop) for loop in kept}) < len(kept):
+            self.merge(body, parent)  # one has only now got the line of its head
         while self.grown:
             host = self.grown.pop()
             self.merge(host.body, self.context.position(host.site))

@@ -7,9 +7,10 @@ step. Only the C and the model's facts rest on this. Verdicts and costs do not.
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.guesses import replace_variables
-from lsp_server.normalize.loopnest.merges import paths
+from lsp_server.normalize.loopnest.merges import below, paths
 from lsp_server.normalize.loopnest.prune import only_counts, remove_unused
 from lsp_server.normalize.loopnest.statements import (
+    Assign,
     Break,
     Carried,
     If,
@@ -50,6 +51,33 @@ def assume_counters(body: list[Statement], context: Context) -> bool:
                 table[carried.variable] = values.add(carried.initial, moved)
     replace_variables(body, table, context)
     return skipped or bool(table)
+
+
+def settle_paths(body: list[Statement], context: Context) -> None:
+    """Where no test that varies chooses a path, every iteration takes the same one.
+
+    So these counters have a fixed step, though it may not be the shortest. Verdicts rest on that.
+    """
+    values, table = context.values, {}
+    loops = [x for x in loops_in(body) if x.counted and any(c.next.op == "join" for c in x.carried)]
+    merges = assignments(body) if loops else {}
+    for loop in loops:
+        assigns = [s for s in each(loop.body) if isinstance(s, Assign)]
+        varying = {assign.variable for assign in assigns if assign.tested & loop.bit}
+        for carried in (c for c in loop.carried if c.next.op == "join"):
+            parts = below([carried.next], merges)
+            tests = [part.args[0] for part in parts if part.op == "select"]
+            if not varying.isdisjoint(parts) or any(test.loops & loop.bit for test in tests):
+                continue
+            ends = paths(carried.next, loop, merges, values)
+            if carried.variable not in ends and (step := _step(carried, loop, merges, context)):
+                moved = values.multiply(step, loop.index)
+                table[carried.variable] = values.add(carried.initial, moved)
+            elif all(
+                end.op == "load" and end.args[0].terms == ends[0].args[0].terms for end in ends
+            ):
+                carried.next = min(ends, key=lambda end: end.id)
+    replace_variables(body, table, context)
 
 
 def assume_counted(body: list[Statement], context: Context) -> bool:

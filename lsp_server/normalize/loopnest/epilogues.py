@@ -38,23 +38,29 @@ def adopt_epilogues(body: list[Statement], context: Context) -> None:
             trips = loop.trips
             divided = trips and trips.op == "shr" and not trips.args[1].terms
             if divided and not loop.early_exit and not loops_in(loop.body):
-                epilogue = _Epilogue(loop, merges, context)
-                later = (found for found in epilogue.tests(level) if order[found[1]] > order[loop])
-                for before, test in later:
+                # One shift may divide by the loop's step and by the number of lanes.
+                epilogues = (_Epilogue(loop, merges, context, step) for step in (0, 1, 2))
+                tests = ((x, *found) for x in epilogues if x.lanes > 1 for found in x.tests(level))
+                for epilogue, before, test in (x for x in tests if order[x[2]] > order[loop]):
                     # An earlier loop of the same length has the same counters in its epilogue.
                     if epilogue.adopt([s for s in before if order[s] > order[loop]], test, body):
                         break
 
 
 class _Epilogue:
-    def __init__(self, loop: Loop, merges: dict[Node, list[Node]], context: Context) -> None:
+    def __init__(
+        self, loop: Loop, merges: dict[Node, list[Node]], context: Context, step: int
+    ) -> None:
+        """The loop's counter is taken to go up by 2 to the power of `step`."""
         assert loop.trips is not None
         self.loop = loop
         self.merges = merges
         self.context = context
         self.values = values = context.values
-        self.count, shift = loop.trips.args
-        self.lanes = 1 << min(abs(shift.constant), 8)
+        self.step = step
+        self.length, shift = loop.trips.args
+        self.count = values.binary("shr", self.length, values.integer(step))
+        self.lanes = 1 << max(min(abs(shift.constant) - step, 8), 0)
         self.done = (
             values.binary("and", self.count, values.integer(-self.lanes)),
             values.scale(loop.trips, self.lanes),
@@ -81,7 +87,13 @@ class _Epilogue:
         table = {n: value for n in parts if not self._is_other(n) and (value := self._counter(n))}
         moved = [self.values.substitute(event.address, dict(table)) for event in events]
         own = [s.address for s in each(self.loop.body) if isinstance(s, Store | Read)]
-        if self._moving(moved) < self._moving(own):  # one of its counters was not recognised
+        if not all(self._fits_next(*pair, test) for pair in zip(events, moved, strict=True)):
+            return False
+        arrays, lasts = self._moving(own), self.context.lasts
+        last = self.values.subtract(self.count, self.values.one)
+        self.context.lasts = lasts | {self.loop.index: last}
+        if self._moving(moved) < arrays:  # one of its counters was not recognised
+            self.context.lasts = lasts
             return False
         for carried, (start, following) in updates.items():
             carried.next = self.values.substitute(following, table | {start: carried.variable})
@@ -96,6 +108,14 @@ class _Epilogue:
         loop.carried, loop.trips, loop.hidden = list(updates), self.count, []
         loop.factor, loop.lanes, loop.lane_bytes = self.lanes, 0, 0
         return True
+
+    def _fits_next(self, event: Store | Read, moved: Node, test: If) -> bool:
+        """The second scalar iteration, if there is one, shows how far an address really moves."""
+        step = self.values.split(moved, self.loop.index)[0]
+        later = [s.address for s in each([test]) if isinstance(s, Store | Read)]
+        gaps = [self.values.subtract(address, event.address) for address in later]
+        found = {gap.constant for gap in gaps if not gap.terms}
+        return bool(step.terms) or step.constant in found or 2 * step.constant not in found
 
     @staticmethod
     def _is_another_loop(found: set[int], own: set[int]) -> bool:
@@ -169,8 +189,12 @@ class _Epilogue:
         step, rest = values.split(values.substitute(gap, dict(table)), self.loop.index)
         if not table or step is values.zero:
             return False
-        off = values.add(rest, values.multiply(step, self.count))
-        return not off.terms and abs(off.constant) <= 2 * abs(step.constant)
+        # The test may be of the iterations that are left, or of the counter itself.
+        ends = [values.multiply(step, self.count)]
+        if unit := values.divide(step, values.integer(1 << self.step)):
+            ends.append(values.multiply(unit, self.length))
+        offs = (values.add(rest, end) for end in ends)
+        return any(not off.terms and abs(off.constant) <= 2 * abs(step.constant) for off in offs)
 
     def _updates(
         self, test: If, function: list[Statement]

@@ -3,6 +3,8 @@
 Under `if (i == k)` it writes `a[k]` for `a[i]`, which would seem to be every iteration's element.
 """
 
+from collections.abc import Iterator
+
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
 from lsp_server.normalize.loopnest.context import Context
@@ -20,10 +22,15 @@ from lsp_server.normalize.loopnest.statements import (
 
 def restore_subscripts(body: list[Statement], context: Context) -> None:
     for loop in loops_in(body):
-        for test in (s for s in each(loop.body) if isinstance(s, If)):
-            if known := _known_index(test.condition, loop, context):
-                arm = test.then if test.condition.data[0] == EQUAL else test.otherwise
-                _restore(arm, loop, known, context)
+        for _, arm, index in single_iterations(loop, context):
+            _restore(arm, loop, index, context)
+
+
+def single_iterations(loop: Loop, context: Context) -> Iterator[tuple[If, list[Statement], Node]]:
+    """Each test that only one iteration passes, what that one runs, and its index."""
+    for test in (s for s in each(loop.body) if isinstance(s, If)):
+        if index := _known_index(test.condition, loop, context):
+            yield test, test.then if test.condition.data[0] == EQUAL else test.otherwise, index
 
 
 def _known_index(condition: Node, loop: Loop, context: Context) -> Node | None:

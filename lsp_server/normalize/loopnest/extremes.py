@@ -68,14 +68,17 @@ def _goes_with(carried: Carried, tests: set[Node]) -> bool:
     return carried.next.op == "select" and carried.next.args[0] in tests
 
 
-def drop_shadows(body: list[Statement], context: Context) -> bool:
-    """The optimiser may keep an extreme twice, once for memory. Returns whether it did."""
+def drop_shadows(body: list[Statement], context: Context, *, exact: bool = False) -> bool:
+    """The optimiser may keep an extreme twice, once for memory. Returns whether it did.
+
+    If `exact`, only where both start from one value.
+    """
     table = {}
     for loop in loops_in(body):
         firsts: dict[Node, Carried] = {}
         for carried in sorted(loop.carried, key=lambda c: c.home is None):
             first = firsts.setdefault(carried.next, carried)
-            if first is not carried and carried.next.op == "select":
+            if first is not carried and carried.next.op == "select" and not exact:
                 table[carried.variable] = first.variable
         for best in (c for c in loop.carried if family(c.next) in ("min", "max")):
             rivals = {*best.next.args} - {best.variable}
@@ -83,6 +86,7 @@ def drop_shadows(body: list[Statement], context: Context) -> bool:
                 is_set_with = other.next.op == "select" and {*other.next.args[0].args} == {
                     *best.next.args
                 }
+                is_set_with &= not exact or other.initial is best.initial
                 if is_set_with and {*other.next.args[1:]} == {*rivals, other.variable}:
                     table[other.variable] = best.variable
     replace_variables(body, table, context)

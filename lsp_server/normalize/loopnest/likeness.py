@@ -80,8 +80,11 @@ class Likeness:
             for address in addresses
             if any(x.op == "load" and inner.index in x.args[0].args for x in atoms(address))
         }
+        # Two copies of a loop may share their code, as a cycle that runs twice.
+        is_shared = not loop.counted and self.key(loop) in map(self.key, nested[1:])
         return (
             not loop.library,
+            not is_shared or all(carried.next.terms for carried in loop.carried),
             len({self.key(inner) for inner in nested}),
             depth(loop),
             len({(self.key(inner), bool(self.arrays(inner))) for inner in nested[1:]}),

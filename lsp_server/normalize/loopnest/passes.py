@@ -47,6 +47,7 @@ def undo_optimiser(
     runtime.remove_runtime(body, context)
     if context.optimised and not context.function.inlined_into:
         masks.drop_idle_lanes(body, context)
+        counters.settle_paths(body, context)
         rotation.rotate_back(body, context)
         carried.restore_loads(body, context)
     if context.optimised:
@@ -69,6 +70,7 @@ def undo_optimiser(
         copies.merge_copies(body, context)
         recurrences.note_split_off(body, context)
         prune.remove_copied_exits(body, context)
+        extremes.drop_shadows(body, context, exact=True)
     unpruned = duplicate(body) if spared else None
     _prune(body, context)
     return kernels, unpruned

@@ -97,11 +97,13 @@ def last_values(loop: Loop, others: list[Carried]) -> set[Node]:
     if not others or _hides_arguments(loop):
         return set()
     sources, uses = _inside(loop)
+    totals = {carried.next for carried in loop.carried if carried not in others}
     read = below([*uses, *(carried.next for carried in loop.carried)], sources)
     return {
         c.variable
         for c in others
-        if c.home is None and c.variable not in read and is_repeatable(c.next, loop)
+        if c.home is None and c.variable not in read
+        if c.next in totals or is_repeatable(c.next, loop)
     }
 
 

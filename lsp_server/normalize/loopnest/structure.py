@@ -323,12 +323,12 @@ class _Structurer:
 
 
 def _behind(tests: list[Block], cycle: Cycle) -> list[Block]:
-    """The loop's own blocks that an iteration reaches only by way of one of the tests."""
+    """The loop's blocks that an iteration reaches only by way of one of the tests."""
     before = {cycle.header}
     for block in cycle.blocks:
         if block in before and block not in tests:
             before.update(block.successors)
-    return [block for block in cycle.blocks if block.loop is cycle and block not in before]
+    return [block for block in cycle.blocks if block not in before]
 
 
 def _either(condition: Node, taken: Node, other: Node, values: Algebra) -> Node:

@@ -39,7 +39,7 @@ def other_reads(copy: Loop, twin: Loop, indices: dict[Node, Node], context: Cont
             is_new = (
                 in_step
                 and copy.counted
-                and not copy.lanes
+                and bool(step.terms or not copy.lanes)
                 and abs(step.constant or 1 << 62) > read.size
             )
             is_new &= step is not context.values.zero and not step.loops & copy.bit
