@@ -276,3 +276,23 @@ def test_a_minimum_in_a_dummy_argument_is_a_reduction(tmp_path, level):
 def test_what_one_iteration_writes_is_no_dependence(tmp_path, test, kind, level):
     text = FRAME.format(f"y[i] = x[i] * q;\nif ({test})\nz[i] = z[i - 1] * w[i];")
     assert kinds(tmp_path, "a.c", text, level) == {kind}
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_rows_below_a_pivot_are_parallel(tmp_path, level):
+    text = """subroutine f(m, n, a, lda, b, ldb)
+        real(8) a(lda, *), b(ldb, *)
+        do j = 1, n
+          do k = 1, m
+            if (b(k, j) /= 0) then
+              b(k, j) = b(k, j) / a(k, k)
+              do i = k + 1, m
+                b(i, j) = b(i, j) - b(k, j) * a(i, k)
+              end do
+            end if
+          end do
+        end do
+        end"""
+    facts = normalised(build(tmp_path, "a.f90", text, f"-g {level}"))["f"].compiled
+    (rows,) = [loop for loop in facts.all_loops() if not loop.children]
+    assert verdicts(facts)[rows.id].kind == "parallel"

@@ -57,8 +57,16 @@ def crossings(loop: Loop, context: Context) -> set[Base]:
         base
         for address in places - own
         if (store := written.get(base := context.base(address)))
-        if not address.loops & loop.bit or _may_cross(store, address, loop, context)
+        if _may_reach(store, address, loop, context) or _may_cross(store, address, loop, context)
     }
+
+
+def _may_reach(store: Store, address: Node, loop: Loop, context: Context) -> bool:
+    """Whether it is a fixed place, and not one that the stores move away from, as a pivot is."""
+    step, first = context.values.split(store.address, loop.index)
+    gap = context.values.subtract(address, first)
+    is_behind = not (gap.terms or step.terms) and gap.constant * step.constant < 0
+    return not (address.loops & loop.bit or is_behind)
 
 
 def note_split_off(body: list[Statement], context: Context) -> None:
@@ -76,8 +84,10 @@ def _was_part_of(part: Loop, nest: Loop, order: list[Loop], context: Context) ->
     here, there = context.line(part.site), context.line(nest.site)
     if nest.library or not (nest.counted and here and there and here[0] == there[0]):
         return False
-    past = here[1] - lines_of(nest, context).stop
-    if not there[1] < here[1] or past > _MAX_LINES_PAST:
+    stop = lines_of(nest, context).stop
+    past = here[1] - stop
+    # A loop on one line, such as an array assignment, has no statement on another.
+    if not there[1] < min(here[1], stop - 1) or past > _MAX_LINES_PAST:
         return False
     is_next = past == 0 or order.index(part) < order.index(nest)
     return past < 0 or (is_next and _length(nest, part) is part.trips)
