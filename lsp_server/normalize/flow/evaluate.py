@@ -10,6 +10,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from lsp_server.binary.image import Range
+from lsp_server.normalize.flow import unordered
 from lsp_server.normalize.flow.algebra import Algebra, is_single
 from lsp_server.normalize.flow.liveness import Cell, Touch
 from lsp_server.normalize.flow.values import Node, walk
@@ -75,6 +76,8 @@ class Evaluator:
             return whole.args[1] if whole.op == "pair" else whole
         if op in _BINARY:
             left, right = self.scalar(template[1]), self.scalar(template[2])
+            if op in ("and", "or") and "compare" in (left.op, right.op):
+                return unordered.combined(op, left, right, values)
             total = values.binary(op, left, right)
             return total if values.optimised else self._anchored(op, left, right, total)
         if op == "flags":
@@ -118,7 +121,7 @@ class Evaluator:
         if op == "compare":
             return self._compare(template[1], template[2], *args)
         if op == "select":
-            return values.select(*args)
+            return unordered.select(args[0], args[1], args[2], values)
         if op == "bits":
             return values.bits(template[1], *args)
         if op == "second":

@@ -1,5 +1,6 @@
 """Bytes to instructions, through a cache: most instructions of a program occur many times."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -10,6 +11,7 @@ from lsp_server.binary.image import Architecture
 from lsp_server.normalize.lift import pcode, x86_encoding, x86_vector
 from lsp_server.normalize.lift.architectures import CONVENTIONS, RAX, RCX, RDI, RSI
 from lsp_server.normalize.lift.instruction import (
+    EQUAL,
     FLAGS,
     LIFT_ADDRESS,
     ONE,
@@ -23,6 +25,10 @@ _MAX_CACHED = 40_000
 _LENGTHS = {"x86-64": (3, 4, 5, 2, 7, 6, 1, 8, 9, 10, 11, 12, 13, 14, 15), "aarch64": (4,)}
 _NO_EFFECT = ("NOP", "VZERO", "ENDBR", "PREFETCH", "nop", "bti", "prfm", "paci", "auti")
 _STOPS = ("UD2", "HLT", "INT3", "brk", "udf")
+_CHOOSES_BY_NAN = re.compile("(SET|CMOV)N?[PO]")
+_X86_CONDITION, _ZERO_FLAG = 0xE, 0x4  # without the bit that negates it
+_SELECTS = ((0x3FE00800, 0x1A800000), (0xFF200C00, 0x1E200C00))  # AArch64's `csel` family, `fcsel`
+_CONDITION, _OVERFLOW = 0xE000, 0x6000  # in those, without the bit that negates it; 0 is `eq`
 _SCANS = ("BSR", "BSF", "TZCNT", "LZCNT", "clz", "rbit")
 _FUSED = {"fmadd": "fadd", "fmsub": "fsub", "fnmadd": "fsub", "fnmsub": "fadd"}
 _PYPCODE_ERRORS = (
@@ -74,8 +80,11 @@ class Decoder:
             if self._is_x86 and (x86_vector.USES_VECTORS.search(body) or mnemonic.endswith("2USI")):
                 mnemonic, body, length = x86_encoding.corrected(mnemonic, body, length, window)
                 return x86_vector.lift(mnemonic, body, window[:length], self._registers)
-            ops = context.translate(window[:length], LIFT_ADDRESS, max_instructions=1).ops
+            twin = _on_equality(window[:length], mnemonic, is_x86=self._is_x86)
+            ops = context.translate(twin or window[:length], LIFT_ADDRESS, max_instructions=1).ops
             lifted = pcode.lift(ops, mnemonic, length, self.convention)
+            if twin:
+                return replace(lifted, writes=_on_nan(lifted.writes), stores=_on_nan(lifted.stores))
             return self._corrected(lifted, [part.strip(" #") for part in body.split(",")])
         except (*_PYPCODE_ERRORS, ValueError, KeyError, AssertionError, StopIteration):
             return Instruction(length, mnemonic, opaque=True)
@@ -88,10 +97,7 @@ class Decoder:
         if mnemonic.startswith(("STOS", "MOVS")) and mnemonic.endswith(".REP"):
             return _block_move(lifted)
         if lifted.condition in (ZERO, ONE):  # only a NaN or an overflow tells its sides apart
-            unordered = ("unordered", ("reg", FLAGS))
-            return replace(
-                lifted, condition=unordered if lifted.condition == ZERO else ("not", unordered)
-            )
+            return replace(lifted, condition=_unordered(holds=lifted.condition == ZERO))
         if not lifted.writes or (mnemonic not in _SCANS and self._is_x86):
             return lifted
         register = lifted.writes[0][0]
@@ -122,6 +128,33 @@ class Decoder:
             writes = ((register, ("bitscan", source)), (FLAGS, ("flags", 0, source, ZERO)))
             return Instruction(lifted.length, mnemonic, writes=writes[: 1 + self._is_x86])
         return lifted
+
+
+def _unordered(*, holds: bool) -> Template:
+    test = ("unordered", ("reg", FLAGS))
+    return test if holds else ("not", test)
+
+
+def _on_equality(code: bytes, mnemonic: str, *, is_x86: bool) -> bytes | None:
+    """An instruction that chooses by a NaN or an overflow, changed to choose by equality.
+
+    Only the outcomes of a comparison are modelled, so its own P-code would never see either.
+    """
+    if is_x86:
+        if not _CHOOSES_BY_NAN.fullmatch(mnemonic):
+            return None
+        at = code.index(0x0F) + 1
+        return code[:at] + bytes([code[at] & ~_X86_CONDITION | _ZERO_FLAG]) + code[at + 1 :]
+    word = int.from_bytes(code, "little")
+    chooses = any(word & mask == bits for mask, bits in _SELECTS)
+    is_overflow = word & _CONDITION == _OVERFLOW
+    return (word & ~_CONDITION).to_bytes(4, "little") if chooses and is_overflow else None
+
+
+def _on_nan(template: Template) -> Template:
+    if template[:1] == ("flag",):
+        return _unordered(holds=bool(template[1] & EQUAL))
+    return tuple(_on_nan(part) if type(part) is tuple else part for part in template)
 
 
 def _block_move(lifted: Instruction) -> Instruction:
