@@ -1,7 +1,8 @@
 """A nest has the loops of its source, whichever headers the optimiser gave them."""
 
 import pytest
-from test_normal_forms import LEVELS, in_order, shape_at
+from support import build, normalised
+from test_normal_forms import LEVELS, in_order, shape, shape_at
 
 UNIT = (["unit"], [], [])
 
@@ -139,3 +140,24 @@ CASES = {
 def test_every_level_gives(case, level, tmp_path):
     name, text, expected = CASES[case]
     assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_test_for_an_empty_row_may_lead_straight_into_the_row(tmp_path, level):
+    text = """static void rows(unsigned char *p, int w, int h, int stride, int at) {
+        while (h-- > 0) {
+            for (int i = 0; i < w; ++i) {
+                unsigned first = p[2 * i + at], second = p[2 * i + (at ^ 1)];
+                unsigned weight = (second & 15) * 0x1111;
+                p[2 * i + at] = ((first | first >> 4) * weight >> 16 & 0xf0)
+                    | (first << 4) * weight >> 20;
+                p[2 * i + (at ^ 1)] = ((second | second >> 4) * weight >> 16 & 0xf0)
+                    | (second & 15);
+            }
+            p += stride;
+        }
+    }
+    void g(unsigned char *p, int w, int h, int stride) { rows(p, w, h, stride, 0); }
+    """
+    found = normalised(build(tmp_path, "a.c", text, f"-g {level}"))["rows"]
+    assert shape(found.facts.loops) == [([], [], [(["unit"], [], [])])]

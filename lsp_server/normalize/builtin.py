@@ -91,13 +91,19 @@ class Builtin:
         results = flat = self._results(reading)
         routine = None if reading.context.optimised else self.routines.at(function.entry)
         statics = self._statics.read_by(routine) if routine and reading.graph.cycles else {}
-        prologue = self._callers.prologue(routine) if routine and reading.graph.cycles else None
-        if statics or prologue:
-            reading = self._read(function, statics=statics, prologue=prologue)
-            flat = self._results(reading)
+        prologues = self._callers.prologues(routine) if routine and reading.graph.cycles else []
+        for prologue in (x for x in prologues if statics or x.writes or x.stores):
+            special = self._read(function, statics=statics, prologue=prologue)
+            found = self._results(special)
+            if prologue is prologues[0] or _keeps_loops(found[0].compiled, flat[0].compiled):
+                reading, flat = special, found
         chosen: set[object] = set()
         for _ in range(_UNROLLING_ROUNDS):  # one loop's length may be fixed by the one around it
-            if not unroll(reading.graph, reading.counts, _short_loops(reading, flat, chosen)):
+            short = _short_loops(reading, flat, chosen)
+            loops = (loop for result in flat for loop in result.compiled.all_loops())
+            if not unroll(
+                reading.graph, reading.counts, short, {x.id for x in loops if x.factor > 1}
+            ):
                 break
             reading = self._read(reading.context.function, reading.graph, statics)
             reading.context.unrolled = _declarations(reading.context.function, results)
@@ -341,6 +347,12 @@ def _short_loops(reading: _Reading, results: list[Normalised], chosen: set[objec
     chosen.update(loop.position for loop in loops if loop.id in short and loop.position)
     places = {reading.origins.get(number) for number in short} - {None}
     return short | {number for number, origin in reading.origins.items() if origin in places}
+
+
+def _keeps_loops(special: Facts, general: Facts) -> bool:
+    """Whether one call's sizes rule out no loop that the others need, and unroll only some."""
+    own, all_loops = ([x.id for x in f.all_loops() if not x.library] for f in (special, general))
+    return len(own) >= len(all_loops) and not short_loops(special.loops).issuperset(own)
 
 
 def _targets(body: list[Statement], induction: Induction) -> Targets:

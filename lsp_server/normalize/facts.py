@@ -202,6 +202,10 @@ class LoopFacts:
     """It loads such a place into a lane that is not followed, and may or may not use it."""
     from_lanes: bool = False
     """Its body is the first lane of its vector code, for want of a scalar copy."""
+    operations: int = 0
+    """The size of its own body, as the same number in every build."""
+    is_small_move: bool = False
+    """It only copies or fills a block that another build has one store for."""
 
     @property
     def fixed_trips(self) -> int | None:

@@ -147,7 +147,7 @@ _STANDARD: list[tuple[re.Pattern[str], Known]] = [
 ]
 _STRING_MEMBER = re.compile(
     r"_ZNK?St7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"
-    r"(?:\d(size|length|empty|c_str|data)Ev|(?:ix|2at)Em)"
+    r"(?:\d(size|length|empty|c_str|data|c?begin|c?end)Ev|(?:ix|2at)Em)"
 )
 _ALGORITHM = re.compile(
     r"std::(?:__)?(?:accumulate|inner_product|transform|transform_reduce|reduce|for_each|iota"

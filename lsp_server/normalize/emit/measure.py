@@ -17,6 +17,7 @@ from lsp_server.normalize.loopnest.merges import choices, paths
 from lsp_server.normalize.loopnest.prune import shows, unseen_reads
 from lsp_server.normalize.loopnest.records import is_filled
 from lsp_server.normalize.loopnest.reductions import last_values, only_reloaded, reductions, roles
+from lsp_server.normalize.loopnest.sizes import is_small_move, operations
 from lsp_server.normalize.loopnest.statements import (
     Call,
     If,
@@ -176,15 +177,19 @@ class _Measurer:
         ]
         unclear = [f"the instruction {s.mnemonic}" for s in own if isinstance(s, Opaque)]
         counters = [self.arrays.variable_name(variable, None) for variable, _, _ in loop.counters]
+        accesses, calls = self._accesses(loop, own, tested), self._calls(own, in_loop=True)
+        work = Work(**self.work[loop])
+        followed = sum(access.moves_data for access in accesses)
+        followed += work.flops + work.bit_operations + work.math_calls
         return LoopFacts(
             id=loop.index.id,
             position=context.position(loop.site),
             counted=loop.counted,
             trips=self.arrays.polynomial(loop.trips) if loop.trips else None,
-            accesses=self._accesses(loop, own, tested),
+            accesses=accesses,
             scalars=tuple(scalars),
-            calls=self._calls(own, in_loop=True),
-            work=Work(**self.work[loop]),
+            calls=calls,
+            work=work,
             children=tuple(
                 self._loop(s, conditional=s in tested or s.conditional)
                 for s in own
@@ -205,6 +210,8 @@ class _Measurer:
             or (loop.recurs and bool(loop.factor > 1 or loop.merged or loop.hidden)),
             may_recur=loop.may_recur,
             from_lanes=context.optimised and loop.factor > 1 and loop.lane_bytes > 0,
+            operations=operations(loop, followed) + len(calls),
+            is_small_move=is_small_move(loop, context),
         )
 
     def _accesses(

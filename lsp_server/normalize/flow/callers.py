@@ -1,9 +1,10 @@
-"""Finds the arguments of a local function that are the same constants at all its calls.
+"""Finds the arguments of a local function that are constants at all its calls.
 
 The optimiser builds those into the function, and drops or unrolls the loops that they decide.
 """
 
 from functools import cached_property
+from math import prod
 
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import RawBlock, Routine
@@ -15,6 +16,7 @@ from lsp_server.normalize.lift.instruction import Instruction, Template
 
 _MAX_STACK_ARGUMENTS = 16
 _WORD = 8
+_MAX_SIZE = 1 << 16
 
 
 class Callers:
@@ -28,17 +30,39 @@ class Callers:
         self._fixed: dict[int, State] = {}
         self._frames: dict[int, State] = {}
 
-    def prologue(self, routine: Routine) -> Instruction | None:
-        """It sets those arguments, as if the function did that first."""
+    def prologues(self, routine: Routine) -> list[Instruction]:
+        """Each sets such arguments, as if the function did that first.
+
+        The first has those that all calls agree on. A second adds the sizes of the largest call.
+        """
+        same = self._arguments(routine)
+        sizes = self._largest(routine) if routine.symbol.address in self._fixed else {}
+        return [self._setting(x) for x in (same, *([same | sizes] if sizes else []))]
+
+    def _largest(self, routine: Routine) -> State:
+        """Of the numbers that differ between its calls, and that are never a flag's 0 or 1."""
+        calls = [self._passed(*call) for call in self._calls.get(routine.symbol.address, ())]
+        keys = [
+            key
+            for key in (calls[0] if calls else ())
+            if key not in self._arguments(routine) and key not in self._convention.float_arguments
+            if all(
+                key in x and not x[key].terms and 1 < x[key].constant <= _MAX_SIZE for x in calls
+            )
+        ]
+        sizes = [{key: call[key] for key in keys} for call in calls]
+        return max(sizes, key=lambda x: prod(size.constant for size in x.values()), default={})
+
+    def _setting(self, arguments: State) -> Instruction:
         writes, stores = [], []
-        for key, value in self._arguments(routine).items():
+        for key, value in arguments.items():
             constant = "global" if value.terms else "int", value.constant
             if isinstance(key, int):
                 writes.append((key, constant))
             else:
                 place = "add", ("reg", self._convention.stack), ("int", key[1])
                 stores.append((place, constant, _WORD))
-        return Instruction(0, "enter", tuple(writes), tuple(stores)) if writes or stores else None
+        return Instruction(0, "enter", tuple(writes), tuple(stores))
 
     def _arguments(self, routine: Routine) -> State:
         address = routine.symbol.address

@@ -134,7 +134,9 @@ def _read_string(machine: Evaluator, member: str, convention: Convention) -> Nod
         size = machine.load(values.add(text, values.integer(_STRING_SIZE)), 8)
         return values.compare(EQUAL, 0, size, values.zero) if member == "empty" else size
     data = machine.load(text, 8)
-    return data if member in ("c_str", "data") else values.add(data, index)
+    if member in ("end", "cend"):
+        return values.add(data, _read_string(machine, "size", convention))
+    return values.add(data, index) if member == "at" else data
 
 
 def _cells_behind(machine: Evaluator, pointers: list[Node]) -> list[Node]:

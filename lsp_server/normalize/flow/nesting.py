@@ -88,6 +88,20 @@ def _starts_anew(cycle: Cycle, outer: Cycle) -> bool:
     return bool(fresh) and tested <= fresh
 
 
+def counters_of(blocks: Iterable[Block]) -> set[int]:
+    """The registers that they only step."""
+    return _counters(_writes(blocks))
+
+
+def set_anew(block: Block) -> set[int]:
+    """The registers that it gives a value without reading them."""
+    return {
+        register
+        for register, (first, *_) in _writes([block]).items()
+        if register not in registers_in((first,)) or (first[0] == "xor" and first[1] == first[2])
+    }
+
+
 def _counters(writes: dict[int, list[Template]]) -> set[int]:
     return {
         register

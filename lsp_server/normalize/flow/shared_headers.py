@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from lsp_server.normalize.flow.blocks import Block
 from lsp_server.normalize.flow.depth_first import Spans, members_of
-from lsp_server.normalize.flow.nesting import Lines, is_above, is_counted_end
+from lsp_server.normalize.flow.nesting import Lines, counters_of, is_above, is_counted_end, set_anew
 from lsp_server.normalize.lift.instruction import FLAGS
 
 _MAX_SCAN_BLOCKS = 3
@@ -18,6 +18,7 @@ def separate_headers(back_edges: dict[Block, list[Block]], spans: Spans, line: L
         or _separate_scan(header, sources, spans)
         or _separate_search(header, sources, spans, line)
         or _separate_first_scan(header, back_edges, spans, line)
+        or _separate_restart(header, sources, spans, line)
         for header, sources in back_edges.items()
     ]
     return any(found)
@@ -45,6 +46,23 @@ def _separate_search(header: Block, sources: list[Block], spans: Spans, line: Li
         return False
     _give_outer_header(header, counted)
     return True
+
+
+def _separate_restart(header: Block, sources: list[Block], spans: Spans, line: Lines) -> bool:
+    """The test of whether an inner loop is empty may lead straight to that one's body."""
+    for end in (x for x in sources if sources[1:] and x.ending == "branch"):
+        inner, side_entries = members_of(header, [end], spans)
+        others = [source for source in sources if source is not end]
+        if side_entries or not inner.isdisjoint(others):
+            continue
+        whole, _ = members_of(header, sources, spans)
+        leaves = [b for b in whole - inner if b.code and not whole.issuperset(b.successors)]
+        counted = counters_of(inner) & _tested(end)
+        restarts = all(counted & set_anew(source) for source in others)
+        if restarts and any(is_above(block, [end], line) for block in leaves):
+            _give_outer_header(header, [end])
+            return True
+    return False
 
 
 def _tested(end: Block) -> frozenset[int]:

@@ -172,7 +172,9 @@ class TripCounter:
         return max(known, key=lambda last: last.constant) if alike else None
 
     def _does_work(self, block: Block, cycle: Cycle) -> bool:
-        return block.loop is not cycle or any(
+        if block.loop is not cycle or any(i.lane_bytes for _, i in block.code):
+            return True
+        return any(
             isinstance(statement, Call)
             or (isinstance(statement, Store) and statement.address.loops)
             for statement in self.trace.statements[block]

@@ -36,39 +36,39 @@ def short_loops(loops: Iterable[LoopFacts], earlier: Collection[object] = ()) ->
             trips = max(sum(max(c * longest[f], 0) if f else c for f, c in loop.trips or ()), 1)
         if trips:
             longest[loop.id,] = trips - 1
-        total = sum(map(operations, loop.children)) + _own_operations(loop)
+        total = sum(map(operations, loop.children)) + loop.operations
         is_small = trips is not None and trips <= _DIMENSIONS and not loop.children
         most = _MAX_FOR_DIMENSIONS if is_small else MAX_OPERATIONS
         if trips is None or trips > MAX_TRIPS or trips * total > most:
             if trips and trips <= _FEW_TRIPS and _size(loop) <= MAX_OPERATIONS:
                 chosen.add(loop.id)
-            return MAX_OPERATIONS + 1
+            return total if loop.is_small_move else MAX_OPERATIONS + 1
         chosen.add(loop.id)
-        return trips * max(total, 1)
+        return total if loop.is_small_move else trips * max(total, 1)
 
     for loop in loops:
         operations(loop)
     return chosen
 
 
-def _own_operations(loop: LoopFacts) -> int:
-    work, accesses = loop.work, sum(access.moves_data for access in loop.accesses)
-    return accesses + work.flops + work.bit_operations + work.math_calls + len(loop.calls)
-
-
 def _size(loop: LoopFacts) -> int:
-    return sum(map(_own_operations, loop.nest()))
+    return sum(inner.operations for inner in loop.nest())
 
 
-def unroll(graph: Graph, counts: Mapping[Cycle, Count], chosen: set[int]) -> bool:
-    """Changes the graph's edges, so that it must be analysed again. Returns whether it did."""
+def unroll(
+    graph: Graph, counts: Mapping[Cycle, Count], chosen: set[int], vectors: Collection[int] = ()
+) -> bool:
+    """Changes the graph's edges, so that it must be analysed again. Returns whether it did.
+
+    Each turn of the loops in `vectors` is several iterations.
+    """
     members = {cycle: list(cycle.blocks) for cycle in graph.cycles}
     budget = _MAX_ADDED_INSTRUCTIONS
     for cycle in graph.cycles:
         count, blocks = counts[cycle], members[cycle]
         if count.index.id in chosen and count.last and not count.last.terms:
             last, tests = count.last.constant, count.tests
-        elif count.at_most_twice:
+        elif count.at_most_twice and count.index.id not in vectors:
             last, tests = 1, []
         else:
             continue

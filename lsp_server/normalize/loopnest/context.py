@@ -20,6 +20,7 @@ _POINTER_RANK = {
     "join": 3, "select": 3, "after": 3, "and": 4, "shl": 5,
 }  # fmt: skip
 _MAX_OUTSIDE = 5
+_MARK_BYTES = 256
 
 
 class Base(NamedTuple):
@@ -169,6 +170,16 @@ class Context:
                 if sizes := element_sizes(instruction):
                     found.setdefault(self.line(Site(address, block.anchor)), set()).update(sizes)
         return found
+
+    def starts_near(self, addresses: Collection[int]) -> Counter[Position]:
+        """How often each statement starts in or beside a stretch of its code."""
+        near = range(min(addresses) - _MARK_BYTES, max(addresses) + _MARK_BYTES)
+        own = (address for address in near if address in self._addresses)
+        return Counter(mark for address in own for mark in self.lines.starts.get(address, ()))
+
+    @cached_property
+    def _addresses(self) -> set[int]:
+        return {address for block in self.blocks for address, _ in block.code}
 
     @cached_property
     def allocating(self) -> set[int]:

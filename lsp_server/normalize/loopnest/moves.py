@@ -36,13 +36,17 @@ _REDUCING = FLOAT_OPERATIONS | {"max", "min", "and", "or", "xor"}
 def separate_moves(body: list[Statement], context: Context) -> bool:
     """Returns whether it changed anything."""
     mover = _Mover(context)
-    replace(body, mover.split)
-    replace(body, mover.shrink)
+    replace(body, mover.separate)
     if not context.values.fortran:  # it allocates at least a byte, and so more than it clears
         mover.drop_first_clearings(body)
     for level in [body, *(loop.body for loop in loops_in(body))]:
         mover.fuse(level)
     return mover.changed
+
+
+def _does_work(statement: Statement) -> bool:
+    """The tests of a dropped epilogue may be left, and only choose values."""
+    return any(shows(s) and not isinstance(s, If | Assign) for s in each([statement]))
 
 
 def _is_count(statement: Statement, loop: Loop) -> bool:
@@ -59,7 +63,17 @@ class _Mover:
         self.moves: dict[Loop, Store] = {}
         self.changed = False
 
-    def split(self, loop: Statement) -> list[Statement] | None:
+    def separate(self, statement: Statement) -> list[Statement] | None:
+        """A short row is one store before the loop around it is looked at."""
+        if not isinstance(statement, Loop):
+            return None
+        return [x for part in self._split(statement) or [statement] for x in self._shrunk(part)]
+
+    def _shrunk(self, statement: Statement) -> list[Statement]:
+        found = self._shrink(statement)
+        return [statement] if found is None else found
+
+    def _split(self, loop: Statement) -> list[Statement] | None:
         if not isinstance(loop, Loop) or not loop.counted:
             return None
         if loop.early_exit and any(isinstance(s, Break) for s in each(loop.body)):
@@ -70,11 +84,7 @@ class _Mover:
         ):
             return None
         self._unswitch(loop)
-        shown = [
-            s
-            for s in loop.body
-            if shows(s) and not isinstance(s, Assign) and not _is_count(s, loop)
-        ]
+        shown = [s for s in loop.body if _does_work(s) and not _is_count(s, loop)]
         stores = self._moves_in([s for s in shown if isinstance(s, Store)], loop)
         places = {store.address for store in stores}
         others = [s for s in shown if isinstance(s, Store) and s not in stores]
@@ -156,7 +166,7 @@ class _Mover:
             return False
         if not value.loops & loop.bit:  # the optimiser may know that a global is always zero
             is_global = value.op == "load" and value.args[0].terms == self.values.origin.terms
-            return is_global or not value.terms
+            return is_global or not value.terms or (store.size == 1 and not self.values.fortran)
         return value.op == "load" and self._stride(value.args[0], loop) == step
 
     def _is_row(self, inner: Loop, loop: Loop) -> bool:
@@ -205,7 +215,7 @@ class _Mover:
             drop(level, others)
             self.changed = True
 
-    def shrink(self, loop: Statement) -> list[Statement] | None:
+    def _shrink(self, loop: Statement) -> list[Statement] | None:
         """Text stays a call and a small block one store, as when they come from a call."""
         store = self.moves.get(loop) if isinstance(loop, Loop) else None
         if store is None or not isinstance(loop, Loop):

@@ -6,7 +6,7 @@ own name. So do the loops and calls inside the C++ standard library's containers
 
 from copy import copy
 
-from lsp_server.binary.program import Function, Inline, is_system_file
+from lsp_server.binary.program import Inline, is_system_file
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.nesting import steps
@@ -79,7 +79,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
             continue
         recursive = function.is_copied_as(inline)
         is_call = standard or recursive or _has_own_loop(inline, inside)
-        if _is_lambda_of(inline, function) or not is_call:
+        if _is_lambda_of(inline, context) or not is_call:
             pending += inline.children
             continue
         known = standard_callee(inline.qualified_name) if standard else None
@@ -341,11 +341,16 @@ def _is_standard(inline: Inline) -> bool:
     return inline.declared is not None and "/include/c++/" in inline.declared.file
 
 
-def _is_lambda_of(inline: Inline, function: Function) -> bool:
+def _is_lambda_of(inline: Inline, context: Context) -> bool:
     """Whether this is, or only passes control to, a lambda that the function wrote."""
-    if inline.name == "operator()" and function.source:
-        return inline.declared is None or function.source.holds(inline.declared)
-    return any(_is_lambda_of(child, function) for child in inline.children)
+    source = context.function.source
+    if inline.name != "operator()" or source is None:
+        return any(_is_lambda_of(child, context) for child in inline.children)
+    if inline.declared:
+        return source.holds(inline.declared)
+    rows = [row for start, end in inline.ranges for _, row in context.lines.within(start, end)]
+    calls = [child.called for child in inline.children if child.called]
+    return any(map(source.holds, (*rows, *calls))) or not (rows or calls)
 
 
 def _has_own_loop(inline: Inline, inside: list[Statement]) -> bool:

@@ -19,10 +19,12 @@ from lsp_server.normalize.loopnest import (
     prune,
     recurrences,
     reductions,
+    reloads,
     repeats,
     repetitions,
     reroll,
     rotation,
+    row_runs,
     runtime,
     short_vectors,
     sums,
@@ -71,7 +73,8 @@ def undo_optimiser(
         recurrences.note_split_off(body, context)
         prune.remove_copied_exits(body, context)
         extremes.drop_shadows(body, context, exact=True)
-    unpruned = duplicate(body) if spared else None
+    has_runs = spared or (context.optimised and row_runs.has_row_runs(body, context))
+    unpruned = duplicate(body) if has_runs else None
     _prune(body, context)
     return kernels, unpruned
 
@@ -80,6 +83,7 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
     """Goes on to the form that every build can reach. Returns whether that is another."""
     rolled = unpruned is not None and (
         peeled.roll_peeled(unpruned, context)
+        | row_runs.roll_row_runs(unpruned, context)
         | vector_runs.roll_vector_runs(unpruned, context)
         | repetitions.roll_repetitions(unpruned, context)
     )
@@ -93,6 +97,7 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         not context.optimised and dead_arrays.remove_dead_arrays(body, context),
         not context.optimised and repeats.drop_repeats(body, context),
         not context.optimised and carried.restore_loads(body, context),
+        context.optimised and reloads.restore_reloads(body, context),
         tails.join_tails(body, context),
         guesses.assume_wide(body, context),
         guesses.assume_steady(body, context),

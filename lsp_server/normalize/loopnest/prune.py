@@ -200,7 +200,7 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
             if loop.is_dead and loop.counted and not loop.carried:
                 return []
         # What the optimiser kept has a use, if only as an argument that is already in place.
-        searches = context.optimised or ((loop.early_exit or loop.leaves_values) and _varies(loop))
+        searches = (context.optimised or loop.early_exit or loop.leaves_values) and _varies(loop)
         if loop.carried or (loop.early_exit if loop.counted else searches):
             return None
         if unseen_reads(loop, context):

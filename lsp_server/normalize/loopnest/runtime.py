@@ -3,8 +3,8 @@
 from math import gcd
 
 from lsp_server.binary.names import is_outlined
-from lsp_server.normalize.flow.values import Node
-from lsp_server.normalize.library import MAX_INLINE_BYTES
+from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.library import MAX_INLINE_BYTES, known_callee
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
     Break,
@@ -69,8 +69,11 @@ def remove_temporaries(body: list[Statement], context: Context, spared: set[Stat
 
 def expand_block_moves(body: list[Statement], context: Context) -> None:
     values, merges = context.values, assignments(body)
+    lengths = {s.results[0] for s in each(body) if isinstance(s, Call) and s.symbol == "strlen"}
 
     def change(call: Statement) -> list[Statement] | None:
+        if isinstance(call, Loop) and context.optimised:
+            call.library |= _is_expanded_move(call)
         if not (isinstance(call, Call) and call.known and call.known.effect == "copy"):
             return None
         if len(call.arguments) != 3:
@@ -79,6 +82,9 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         if values.fortran and not source.terms and source.constant & 0xFF == BLANK:
             call.arguments[1] = values.integer(BLANK)
             return None  # the padding of a string
+        if count.terms and lengths.issuperset(atoms(count)):
+            call.symbol, call.known = "strcpy", known_callee("strcpy")
+            return None  # the optimiser makes this of that, once it knows the text's length
         if call.callee is None and count.op == "sum" and count.args[0].op == "shr":
             count = _with_rest(count, context)
             if target.op == "and" and target.args[1] is values.integer(-8):
@@ -111,6 +117,18 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         return [Loop(call.site, index, [store], counted=True, trips=trips, library=True)]
 
     replace(body, change)
+
+
+def _is_expanded_move(loop: Loop) -> bool:
+    """For a memset or a memcpy of bounded size, gcc writes a loop over the whole words."""
+    parts = walk([loop.trips] if loop.trips else [], lambda node: node.op in ("sum", "div"))
+    if not any(x.op == "and" and x.args[1].constant in (-8, -32) for x in parts) or loop.carried:
+        return False
+    stores = [s for s in loop.body if not isinstance(s, Read)]
+    return bool(stores) and all(
+        isinstance(s, Store) and s.size == 8 and (s.value.op == "load" or not s.value.loops)
+        for s in stores
+    )
 
 
 def _is_record(address: Node, size: int, body: list[Statement], context: Context) -> bool:

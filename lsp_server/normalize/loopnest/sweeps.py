@@ -77,6 +77,20 @@ def sweeps_in(level: list[Statement], context: Context) -> list[Sweep]:
     return [x for x in found if x.accesses[0].site not in context.repeated]
 
 
+def stretches(accesses: list[Store | Read]) -> list[Sweep]:
+    """The reads, and the stores, that leave no gap."""
+    groups: dict[object, list[Store | Read]] = {}
+    for access in sorted(accesses, key=lambda x: (x.address.constant, -x.size)):
+        groups.setdefault((type(access), access.address.terms), []).append(access)
+    return [Sweep(found) for group in groups.values() for found in _unbroken(group)]
+
+
+def vector_accesses(accesses: list[Store | Read]) -> list[Store | Read]:
+    """Those that may have several lanes, without the second record that a wide read leaves."""
+    wide = {(x.site, x.address.constant + 8) for x in accesses if x.size >= _VECTOR_BYTES}
+    return [x for x in accesses if x.size >= 8 and (x.site, x.address.constant) not in wide]
+
+
 def _may_be_long(accesses: list[Store | Read]) -> bool:
     return len(accesses) > MAX_TRIPS or _has_vectors(accesses)
 
@@ -93,6 +107,11 @@ def _stretches(accesses: list[Store | Read]) -> list[Sweep]:
     steps = {b.address.constant - a.address.constant for a, b in pairwise(accesses)}
     if len(steps) == 1 and min(steps) > accesses[0].size < _VECTOR_BYTES:
         return [Sweep(accesses, min(steps))] if len(accesses) > MAX_TRIPS else []
+    found = map(Sweep, _unbroken(accesses))
+    return [x for x in found if x.size > MAX_TRIPS and _may_be_long(x.accesses)]
+
+
+def _unbroken(accesses: list[Store | Read]) -> list[list[Store | Read]]:
     found: list[list[Store | Read]] = []
     end = 0
     for access in accesses:
@@ -101,4 +120,4 @@ def _stretches(accesses: list[Store | Read]) -> list[Sweep]:
             end = access.address.constant
         found[-1].append(access)
         end = max(end, access.address.constant + access.size)
-    return [x for x in map(Sweep, found) if x.size > MAX_TRIPS and _may_be_long(x.accesses)]
+    return found

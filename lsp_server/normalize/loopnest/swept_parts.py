@@ -23,7 +23,6 @@ from lsp_server.normalize.loopnest.statements import (
 from lsp_server.normalize.loopnest.sweeps import Sweep
 from lsp_server.normalize.loopnest.vector_totals import Total, totals_in
 
-_MARK_BYTES = 256
 _CHOSEN = ("select", "join", "and", "after")
 
 
@@ -48,6 +47,9 @@ class Parts:
         self.level = level
         self.context = context
         self.sweeps = sweeps
+        rolled = around.trips if around and isinstance(around.index.data, int) else None
+        self._rows = max(rolled.constant, 1) if rolled else 1
+        """How many iterations of the loop around them its machine code has."""
         self.lanes = {sweep: list(map(self._lane, sweep.leads)) for sweep in sweeps}
         self.totals = {total.value: total for total in self._find_totals(around)}
 
@@ -84,10 +86,14 @@ class Parts:
         context = self.context
         if strides := context.declared_strides(sweep.start):
             return {strides[-1]}
-        lines = {context.line(site) for site in (part.site, Site(part.lanes[0].address))}
+        sites = [part.site, Site(part.lanes[0].address)]
+        sites += [part.sweep.accesses[0].site] if part.total else []
+        lines = {context.line(site) for site in sites}
         sizes = {size for line in lines for size in context.elements.get(line, ())}
         results = [part.lanes[0], *([part.total.update] if part.total else [])]
         sizes = sizes or {x.data for x in results if x.op in FLOAT_OPERATIONS and x.data}
+        if not sizes and sweep.writes and part.lanes[0].op == "load" and not self._sources(part):
+            return {part.lanes[0].data}  # it is filled with one number
         return sizes or {min(INTEGER_BYTES, *(x.size for x in sweep.accesses))}
 
     def _lane(self, access: Store | Read) -> Node:
@@ -98,7 +104,8 @@ class Parts:
     def _find_totals(self, around: Loop | None) -> list[Total]:
         stored = [lanes for sweep, lanes in self.lanes.items() if sweep.writes]
         leads = {x for sweep in self.sweeps for x in sweep.leads}
-        later = {x for sweep in self.sweeps for x in sweep.accesses} - leads
+        swept = {x for sweep in self.sweeps for x in sweep.accesses}
+        later = swept - leads
         own = [s for s in each(self.level, into_loops=False) if not isinstance(s, Read)]
         roots = [value for s in own if s not in later for value in operands(s)]
         roots += [carried.next for carried in around.carried] if around else []
@@ -106,7 +113,13 @@ class Parts:
         private = {lane for lanes in stored for lane in lanes}
         for lanes in stored:
             first, last = set(walk(lanes[:1])), set(walk(lanes[-1:]))
-            private |= set(walk(lanes)) - (first & last if lanes[1:] else set())
+            private |= set(walk(lanes)) - (first & last if first != last else set())
+        # So it is with the two lanes of one that is too short for a sweep.
+        packed: dict[Site, list[Node]] = {}
+        for store in (s for s in own if isinstance(s, Store) and s not in swept):
+            packed.setdefault(store.site, []).append(store.value)
+        for first_lane, second_lane, *_ in (x for x in packed.values() if x[1:]):
+            private |= set(walk([first_lane])) ^ set(walk([second_lane]))
         return totals_in(roots, self.lanes, private, self.context.values)
 
     def _is_plain(self, sweep: Sweep) -> bool:
@@ -163,19 +176,29 @@ class Parts:
         if not lanes[0].args and lanes[0].terms and len(set(lanes)) > 1:
             return False
         if not context.values.fortran:
-            return 2 <= self._copies(part) <= part.length // 2
+            copies, statements = self._starts(part)
+            # Statements that were packed into one vector each leave a mark of their own.
+            return 2 <= copies <= part.length // 2 or 0 < copies <= statements < part.length
         lines = Counter(context.line(Site(at, part.site.anchor)) for at in part.addresses)
         if 2 * max(lines.values()) <= lines.total():
             return False
         computes = bool(lanes[0].args) and lanes[0].op not in ("load", "select")
         return computes or min(context.declared_strides(part.sweep.start), default=0) > 1
 
-    def _copies(self, part: Part) -> int:
-        """How often its statement starts. In C, each iteration that was unrolled leaves a mark."""
+    def _starts(self, part: Part) -> tuple[int, int]:
+        """How often its statement starts, and how often any near it does.
+
+        In C, each iteration that was unrolled leaves a mark.
+        """
         lines = self.context.lines
         code = [*part.addresses, *(lead.site.address for lead in part.sweep.leads)]
         own = {self.context.line(Site(at, part.site.anchor)) for at in code}
-        own &= {found[:2] for at in code if (found := lines.at(at))}  # and no callee's
-        near = range(min(part.addresses) - _MARK_BYTES, max(part.addresses) + _MARK_BYTES)
-        marks = Counter(mark for address in near for mark in lines.starts.get(address, ()))
-        return max((count for mark, count in marks.items() if mark[:2] in own), default=0)
+        # A callee's own loop is not this function's. One may only finish each element, though.
+        reads = [Site(x.address) for x in self.nodes(part.lanes[0]) if self.source(x)]
+        if not any(lines.at(x.address) == self.context.position(x) for x in reads):
+            own &= {found[:2] for at in code if (found := lines.at(at))}
+        marks = self.context.starts_near([*part.addresses, *(x.address for x in reads)])
+        copies = max((count for mark, count in marks.items() if mark[:2] in own), default=0)
+        files = {line[0] for line in own if line}
+        statements = sum(count for mark, count in marks.items() if mark.file in files)
+        return -(-copies // self._rows), -(-statements // self._rows)

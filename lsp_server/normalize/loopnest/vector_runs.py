@@ -39,7 +39,7 @@ def roll_vector_runs(body: list[Statement], context: Context) -> bool:
         if sweeps:
             roller = _Roller(Parts(level, around, [*sweeps, *hoisted], context), around)
             hoisted += [sweep for sweep in sweeps if not sweep.writes]
-            for group in _interleaved(roller.parts.of_loops()):
+            for group in _interleaved(roller.parts.of_loops(), context):
                 roller.roll(group)
                 found = True
             drop(level, roller.replaced)
@@ -152,20 +152,30 @@ def _last_lead(part: Part, length: int) -> int:
     return max(offset * length // sweep.size, 1)
 
 
-def _interleaved(parts: list[Part]) -> list[list[Part]]:
+def _interleaved(parts: list[Part], context: Context) -> list[list[Part]]:
     """The statements of one loop take turns."""
     loops: list[list[Part]] = []
     for part in sorted(parts, key=lambda part: min(part.addresses)):
-        group = next((x for x in loops if any(_go_together(other, part) for other in x)), None)
+        group = next(
+            (x for x in loops if any(_go_together(other, part, context) for other in x)), None
+        )
         if group is None:
             loops.append(group := [])
         group.append(part)
     return loops
 
 
-def _go_together(first: Part, second: Part) -> bool:
+def _go_together(first: Part, second: Part, context: Context) -> bool:
     short, long = sorted((first.length, second.length))
     if long % short > _MAX_SHORTFALL or (first.total and first.total.value in walk(second.lanes)):
         return False
     own = sorted(first.addresses)
-    return min(second.addresses) < own[len(own) // 2]
+    return min(second.addresses) < own[len(own) // 2] or _share_head(first, second, context)
+
+
+def _share_head(first: Part, second: Part, context: Context) -> bool:
+    """In C, another loop's head between them would be a line where several statements start."""
+    low, high = sorted(line[1] for part in (first, second) if (line := context.line(part.site)))
+    marks = context.starts_near([*first.addresses, *second.addresses])
+    lines = [mark.line for mark in marks if low < mark.line <= high]
+    return not context.values.fortran and bool(lines) and len(set(lines)) == len(lines)

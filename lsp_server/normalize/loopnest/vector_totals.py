@@ -9,6 +9,8 @@ from lsp_server.normalize.flow.values import Node, Values, walk
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.sweeps import Sweep
 
+_ONCE = ("sum", "max", "min", "or", "xor")  # those that may join the lanes of a single vector
+
 
 class Total(NamedTuple):
     value: Node
@@ -77,7 +79,7 @@ def _swept_by(
         if family(_update(link) or link) == operator and (grows or is_own):
             return covered[link]
     for sweep, whole in wholes.items():
-        if whole.bit_count() == 1 and masks[node] & whole and node.op == "sum":
+        if whole.bit_count() == 1 and masks[node] & whole and node.op in _ONCE:
             return sweep
         most = max(2, (whole.bit_count() + 1) // 2)
         parts = [(masks[arg] & whole).bit_count() for arg in node.args]

@@ -128,7 +128,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     elif not counted and not tiled:
         factor = _factor_by_stores(loop, own, context) or factor
     factor = _factor_by_fields(factor, firsts, loop, values)
-    if factor < 2:
+    if factor < 2 or _has_rows(own, loop, factor, narrow, values):
         return False
     # Going down an array, the lowest lane is the last of its iterations.
     steps = [(s.size, _stride(s.address, loop, values)) for s in {*firsts} & {*wide}]
@@ -165,6 +165,13 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     start_earlier(loop, late, values)
     loop.lane_bytes = element
     return True
+
+
+def _has_rows(own: list[Statement], loop: Loop, factor: int, least: int, values: Algebra) -> bool:
+    """Whether a vector moves by an unknown step that cannot be that of so many iterations."""
+    wide = (s for s in own if isinstance(s, Store | Read) and s.size >= least)
+    steps = (values.split(access.address, loop.index)[0] for access in wide)
+    return any(x.terms and not values.divide(x, values.integer(factor)) for x in steps)
 
 
 def _reads_once(own: list[Statement], loop: Loop, values: Algebra) -> bool:
@@ -212,10 +219,14 @@ def _factor_by_count(loop: Loop, own: list[Statement], least: int, values: Algeb
 
 def _elements(loop: Loop, access: Store | Read, context: Context) -> set[int]:
     """The sizes that it works on. What it only stores was made before it, on the same line."""
+    return own_elements(loop) or context.elements.get(context.line(access.site), set())
+
+
+def own_elements(loop: Loop) -> set[int]:
+    """The sizes that its vector instructions work on, without those of its inner loops."""
     cycle = loop.index.data
     blocks = [b for b in cycle.blocks if b.loop is cycle] if isinstance(cycle, Cycle) else []
-    own = {size for block in blocks for _, i in block.code for size in element_sizes(i)}
-    return own or context.elements.get(context.line(access.site), set())
+    return {size for block in blocks for _, i in block.code for size in element_sizes(i)}
 
 
 def _factor_by_elements(
@@ -223,6 +234,7 @@ def _factor_by_elements(
 ) -> int:
     """A fixed length is divided at compile time. The smallest elements move the least far."""
     vectors = [x for x in tiles if x.size >= 16]
+    vectors = vectors or [x for x in tiles if x.size == 8 and _elements(loop, x, context) & {1, 2}]
     if not vectors or loop.trips is None or loop.trips.terms or loops_in(loop.body):
         return 0
     steps = {x: abs(_stride(x.address, loop, context.values)) for x in tiles}
