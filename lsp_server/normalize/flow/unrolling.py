@@ -15,7 +15,7 @@ from lsp_server.normalize.flow.trips import MAX_TRIPS, Count
 MAX_OPERATIONS = 240  # just past the 200 that gcc unrolls at -O3
 _DIMENSIONS = 4
 _MAX_FOR_DIMENSIONS = 720  # gcc does not count the helpers that it leaves as calls
-_FEW_TRIPS = 2  # gcc unrolls these even around other loops
+FEW_TRIPS = 2  # gcc unrolls these even around other loops
 _MAX_ADDED_INSTRUCTIONS = 30_000
 
 
@@ -40,7 +40,7 @@ def short_loops(loops: Iterable[LoopFacts], earlier: Collection[object] = ()) ->
         is_small = trips is not None and trips <= _DIMENSIONS and not loop.children
         most = _MAX_FOR_DIMENSIONS if is_small else MAX_OPERATIONS
         if trips is None or trips > MAX_TRIPS or trips * total > most:
-            if trips and trips <= _FEW_TRIPS and _size(loop) <= MAX_OPERATIONS:
+            if trips and trips <= FEW_TRIPS and _size(loop) <= MAX_OPERATIONS:
                 chosen.add(loop.id)
             return total if loop.is_small_move else MAX_OPERATIONS + 1
         chosen.add(loop.id)

@@ -79,4 +79,10 @@ def _uses_result(loop: Loop, other: Loop, merges: dict[Node, list[Node]]) -> boo
     parts = set(walk([c.next for c in loop.carried], lambda node: node.op != "load"))
     parts |= below([node for node in parts if node in merges and not node.loops & loop.bit], merges)
     sums = {c.variable for c in other.carried if c.next.op in FLOAT_OPERATIONS}
+    if stored := [s.value for s in each(loop.body) if isinstance(s, Store) and s.address.loops]:
+        # As in `k = k - sum(k)`.
+        totals = {c.variable for c in other.carried if c.next.op == "sum"}
+        uses = below(stored, merges)
+        if any(node.op == "after" and node.args[0] in totals for node in uses):
+            return True
     return any(node.op == "after" and node.args[0] in sums for node in parts)

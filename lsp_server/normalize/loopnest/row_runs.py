@@ -169,6 +169,8 @@ class _Roller:
         count = min((len(array.rows) for array in arrays), default=0)
         if not 0 < count <= MAX_TRIPS or not self._was_loop(sites, first, terms, count):
             return False
+        if any(self._is_stepped_over(array) for array in arrays):
+            return False
         index, trips = self.context.new_index(), self.values.integer(count)
         loop = Loop(sites[0], index, [], counted=True, trips=trips, merged=True)
         for access in sorted(first, key=lambda access: isinstance(access, Store)):
@@ -182,6 +184,12 @@ class _Roller:
         exchange(self.level, last, [last, loop])
         drop(self.level, steps)
         return True
+
+    def _is_stepped_over(self, array: _Rows) -> bool:
+        """Then its rows are iterations of the loop around them."""
+        values = self.values
+        step = self.around and values.split(array.rows[0].start, self.around.index)[0]
+        return step is values.scale(array.step, len(array.rows)) and bool(array.step.terms)
 
     def _carried(self, total: Total, loop: Loop) -> Carried:
         values, outer = self.values, self.around.mask if self.around else 0

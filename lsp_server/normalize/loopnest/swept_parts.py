@@ -23,6 +23,7 @@ from lsp_server.normalize.loopnest.statements import (
 from lsp_server.normalize.loopnest.sweeps import Sweep
 from lsp_server.normalize.loopnest.vector_totals import Total, totals_in
 
+_WIDEST = 64  # a wider access is a block move
 _CHOSEN = ("select", "join", "and", "after")
 
 
@@ -125,6 +126,8 @@ class Parts:
     def _is_plain(self, sweep: Sweep) -> bool:
         """A copy or a table of constants, which is as often a record's."""
         lanes, leads = self.lanes[sweep], sweep.leads
+        if any(access.size > _WIDEST for access in sweep.accesses):
+            return True
         if not any(lane.terms for lane in lanes):
             slopes = {
                 (lane.constant - lanes[0].constant) % (1 << 32) / offset
@@ -178,7 +181,9 @@ class Parts:
         if not context.values.fortran:
             copies, statements = self._starts(part)
             # Statements that were packed into one vector each leave a mark of their own.
-            return 2 <= copies <= part.length // 2 or 0 < copies <= statements < part.length
+            # An initialiser is one statement, but reads no other array.
+            is_alone = 0 < copies <= statements < part.length and bool(self._sources(part))
+            return is_alone or 2 <= copies <= part.length // 2
         lines = Counter(context.line(Site(at, part.site.anchor)) for at in part.addresses)
         if 2 * max(lines.values()) <= lines.total():
             return False

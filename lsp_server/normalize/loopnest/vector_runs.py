@@ -5,6 +5,8 @@ Only the C and the model's facts rest on this. Verdicts and costs do not.
 
 from functools import partial
 
+from lsp_server.normalize.flow.trips import MAX_TRIPS
+from lsp_server.normalize.flow.unrolling import FEW_TRIPS
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.held_arrays import restore_updates
@@ -81,7 +83,33 @@ class _Roller:
         own = {access for part in group for access in part.sweep.accesses}
         level = each(self.parts.level, into_loops=False)
         last = ([s for s in level if s in own] or level)[-1]
-        exchange(self.parts.level, last, [last, loop])
+        exchange(self.parts.level, last, [last, self._in_rows(loop, group[0].sweep, length)])
+
+    def _in_rows(self, loop: Loop, sweep: Sweep, length: int) -> Loop:
+        """A run through several long rows of an array was a nest."""
+        values, strides = self.values, self.context.declared_strides(sweep.start)
+        width = strides[-2] // strides[-1] if strides[1:] and not sweep.step else 0
+        if width <= MAX_TRIPS or length % width or length // width <= FEW_TRIPS:
+            return loop
+        # Where the rows take turns, the loop over them was the inner one.
+        first = [x for x in sweep.leads if x.address.constant < sweep.start.constant + strides[-2]]
+        middle = first[len(first) // 2].site.address
+        if any(second.site.address < middle for second in sweep.leads[len(first) :][:1]):
+            return loop
+        index, loop.trips = self.context.new_index(), values.integer(width)
+        outer = Loop(loop.site, index, [loop], counted=True, trips=values.integer(length // width))
+        table = {loop.index: values.add(loop.index, index, width)}
+        rewrite([loop], partial(values.substitute, table=table))
+        for carried in loop.carried:
+            variable = values.node("phi", (), (index, carried.variable), outer.bit | self.outer)
+            row = values.node("phi", (), (loop.index, variable), variable.loops | loop.bit)
+            whole = loop.final(carried.variable, values)
+            outer.carried.append(Carried(variable, carried.initial, loop.final(row, values)))
+            carried.next = values.substitute(carried.next, {carried.variable: row})
+            carried.variable, carried.initial = row, variable
+            totals = [total for total, final in self.finals.items() if final is whole]
+            self.finals |= dict.fromkeys(totals, outer.final(variable, values))
+        return outer
 
     def _for_any_element(self, part: Part, length: int, loop: Loop) -> Node:
         first, last = part.lanes[0], part.lanes[-1]

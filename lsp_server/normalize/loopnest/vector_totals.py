@@ -9,7 +9,7 @@ from lsp_server.normalize.flow.values import Node, Values, walk
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.sweeps import Sweep
 
-_ONCE = ("sum", "max", "min", "or", "xor")  # those that may join the lanes of a single vector
+_ONCE = ("sum", "max", "min")  # those that may join the lanes of a single vector
 
 
 class Total(NamedTuple):
