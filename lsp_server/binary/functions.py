@@ -4,10 +4,8 @@ The symbol table says what code there is, and DWARF only describes it: entries g
 split, merged and outlined functions, but symbols do not.
 """
 
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
-from math import prod
 
 from lsp_server.binary import elf, names
 from lsp_server.binary.dwarf import DebugInfo, Subprogram
@@ -38,7 +36,6 @@ _ONLY_EXPORTS = (
 _NO_CODE = "it holds only debug information; scan the program that it belongs to"
 _FORTRAN_SUFFIXES = (".f", ".for", ".ftn", ".f77", ".f90", ".f95", ".f03", ".f08")
 _MAX_CLONES = 7
-_TEMPLATE_NUMBER = re.compile(r"L[a-z](\d{1,9})E")
 _CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".hpp", ".hh", ".hxx")
 
 
@@ -201,11 +198,9 @@ def _with_body(group: _Group, body: Symbol, debug: DebugInfo | None, lines: Line
 
 
 def _body(symbols: list[Symbol]) -> Symbol:
-    """Of a template, the instance with the largest numbers: the flags must not decide."""
     rank, _ = max(map(_preference, symbols))
     rivals = [symbol for symbol in symbols if _preference(symbol)[0] == rank]
-    parents = sorted({names.parent_symbol(symbol.name) for symbol in rivals})
-    instance = max(parents, key=lambda name: prod(map(int, _TEMPLATE_NUMBER.findall(name))))
+    instance = names.chosen_instance(names.parent_symbol(symbol.name) for symbol in rivals)
     return max((x for x in rivals if names.parent_symbol(x.name) == instance), key=_preference)
 
 

@@ -2,8 +2,11 @@
 
 import ctypes
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
+from math import prod
 
+_TEMPLATE_NUMBER = re.compile(r"L[a-z](\d{1,9})E")
 _CLONE = re.compile(r"(?<=.)\.(?!omp_outlined).*")
 _SIMD_CLONE = re.compile(r"_ZGV[a-zA-Z][NM](?:\d+|x)\w*?_(?=\w)")
 _OUTLINED = re.compile(r"\._omp_fn\.|\.omp_outlined|\._omp_cpyfn\.")
@@ -66,6 +69,11 @@ def plain_names(demangled: str) -> tuple[str, str]:
     words = [word for word in text.replace(" const::", "::").split() if word not in _QUALIFIERS]
     qualified = words[-1].replace("\0", operators[-1].strip() if operators else "") if words else ""
     return qualified.rpartition("::")[2], qualified
+
+
+def chosen_instance(symbols: Iterable[str]) -> str:
+    """Of a template, the one with the largest numbers: the flags must not decide."""
+    return max(sorted(symbols), key=lambda name: prod(map(int, _TEMPLATE_NUMBER.findall(name))))
 
 
 def without_template_arguments(name: str) -> str:

@@ -307,6 +307,7 @@ class Builtin:
             and span_of(inline.declared, inline.ranges, children, self.program.lines),
             returns=None,
             inlines=inline.children,
+            instance=inline.symbol or "",
             inlined_into=host.inlined_into or host.symbols[0],
         )
 

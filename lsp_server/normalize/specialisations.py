@@ -6,6 +6,7 @@ Each copy may have lost the loops that its constants rule out.
 from collections.abc import Sequence
 from dataclasses import replace
 
+from lsp_server.binary.names import chosen_instance
 from lsp_server.binary.program import Position
 from lsp_server.normalize.facts import Access, Facts, LoopFacts, Normalised, Polynomial
 
@@ -25,6 +26,9 @@ def generality(copy: Normalised) -> tuple[int, int, int]:
 
 def combine(copies: Sequence[Normalised]) -> Normalised:
     """The least specialised one, with the nests that only others have."""
+    if all(copy.function.instance for copy in copies):
+        instance = chosen_instance(copy.function.instance for copy in copies)
+        copies = [copy for copy in copies if copy.function.instance == instance]
     best, *others = sorted(
         copies, key=lambda copy: (generality(copy), not copy.function.inlined_into), reverse=True
     )
