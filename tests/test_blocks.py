@@ -88,6 +88,18 @@ def test_statements_that_were_packed_into_a_vector_are_no_loop(tmp_path, level, 
     assert shape_at(tmp_path, "a.c", text, level) == []
 
 
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_run_through_the_long_rows_of_a_fortran_array_is_a_nest(tmp_path, level):
+    text = "subroutine f(z, t)\nreal(8) :: z(64, 3), t\nz = z * t\nend\n"
+    assert shape_at(tmp_path, "a.f90", text, level) == [([], [], [(["unit"], [], [])])]
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_sum_of_integers_is_apart_from_the_loop_that_uses_it(tmp_path, level):
+    text = "subroutine f(k, m)\ninteger :: k(20), m(20)\nk = k / sum(m)\nend\n"
+    assert shape_at(tmp_path, "a.f90", text, level) == [(["unit"], ["+"], []), (["unit"], [], [])]
+
+
 SIZED = """static inline __attribute__((%s)) void f(short *restrict d, const short *a, int size) {
     for (int y = 0; y < size; y++)
         for (int x = 0; x < %s; x++)

@@ -12,7 +12,7 @@ from lsp_server.binary.commons import unplaced_members
 from lsp_server.binary.image import Image, Range, Symbol
 from lsp_server.binary.lines import Row, file_table, read_rows
 from lsp_server.binary.names import source_names, without_template_arguments
-from lsp_server.binary.program import Inline, Language, Position, Returned, Variable
+from lsp_server.binary.program import Inline, Language, Position, Returned, Variable, is_system_file
 from lsp_server.binary.variables import (
     describe_type,
     holder,
@@ -220,7 +220,9 @@ class DebugInfo:
         declared, ranges = self._declared(die), self._ranges(die)
         # A split-off part that was put back is called from its function's declaration.
         declared, called = (self._defined.get((name, at), at) for at in (declared, called))
-        return Inline(name, qualified, symbol, declared, called, ranges, children, entry)
+        is_own = declared is not None and not is_system_file(declared.file)
+        pointer = is_own and describe_type(die, fortran=False).kind == "pointer"
+        return Inline(name, qualified, symbol, declared, called, ranges, children, entry, pointer)
 
     @staticmethod
     def _is_fortran(die: Any) -> bool:

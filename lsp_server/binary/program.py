@@ -94,6 +94,7 @@ class Inline:
     children: tuple["Inline", ...]
     entry: int | None = None
     """Where its body starts, if the compiler says."""
+    returns_pointer: bool = False
 
     def covers(self, address: int) -> bool:
         return any(start <= address < end for start, end in self.ranges)

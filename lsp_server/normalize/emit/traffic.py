@@ -60,6 +60,8 @@ class Traffic:
         moving = [s for s in moving if not (searches and self._follows(s.address, searches))]
         # Nor does a field of what a callee has just returned.
         moving = [s for s in moving if not _is_returned(s.address, loop, self._assigned)]
+        lookups = self._context.lookups
+        moving = [s for s in moving if not (lookups and self._follows(s.address, lookups))]
         # Nor does a table that only some builds have.
         tables = _jump_tables(loop)
         moving = [s for s in moving if not (s.address in tables or self._is_table(s.address))]

@@ -1,5 +1,6 @@
 """The effect of a call that was not inlined."""
 
+from collections.abc import Iterable
 from math import inf
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
@@ -115,6 +116,7 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     if copies or symbol in _RETURNS_FIRST:
         state[registers[0]] = destination
     machine.recent.clear()
+    machine.has_called |= not known
     site = Site(machine.address, machine.anchor)
     call = Call(site, symbol, known, shown, results, block.callee, unshown, chosen)
     machine.statements.append(call)
@@ -285,8 +287,11 @@ def _change(
     for pointer in local:
         aggregate = machine.aggregate_at(pointer)
         start, end = aggregate or (pointer.constant, pointer.constant + 1)
-        end = min(end, start + 4 * _MAX_AGGREGATE_CELLS)
-        for offset in sorted({pointer.constant, *range(start, end, 4)}):
+        offsets: Iterable[int] = range(start, end, 4)
+        if end - start > 4 * _MAX_AGGREGATE_CELLS:
+            known = (key[1] for key in state if type(key) is tuple and key[0] == pointer.terms)
+            offsets = [offset for offset in known if start <= offset < end]
+        for offset in sorted({pointer.constant, *offsets}):
             cells[pointer.terms, offset] = aggregate is None
         own = pointer.terms, pointer.constant
         state.setdefault(own, machine.initial(own))

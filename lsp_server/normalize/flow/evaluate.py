@@ -49,6 +49,8 @@ class Evaluator:
         """Elements that held a constant when their array was stored to with a subscript."""
         self.statements: list[Statement] = []
         self.touches: list[Touch] = []
+        self.has_called = False
+        """Whether it has passed a callee that may write anywhere."""
         self.address = 0
         self.anchor: int | None = None
 
@@ -146,10 +148,12 @@ class Evaluator:
         return values.compare(outcomes, 0, flags, values.zero)
 
     def _compare(self, outcomes: int, size: int, left: Node, right: Node) -> Node:
-        """Two loads of an element are one value here, but a store may lie between them."""
+        """Two loads of an element are one value here, but a store or a call may lie between."""
         values = self.values
-        is_repeated = left is right and left.args and self.written
-        if is_repeated and any(x.op == "load" and x.args[0] in self.written for x in walk([left])):
+        called = self.has_called and not size
+        is_repeated = left.terms == right.terms and left.args and (self.written or called)
+        loads = (x for x in walk([left] if is_repeated else []) if x.op == "load")
+        if any(called or load.args[0] in self.written for load in loads):
             right = values.node("add", (right, values.zero))
         return values.compare(outcomes, size, left, right)
 

@@ -7,7 +7,7 @@ does not show it. It is a guess, so only the C and the model's facts rest on it.
 from collections.abc import Collection, Iterable
 
 from lsp_server.normalize.flow.induction import Induction
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, walk, without_constant
 
 _MAX_TRACED = 60
 _VARIABLES = ("changed", "phi", "join")
@@ -61,6 +61,8 @@ class _Guesser:
         if passed is None:
             return None
         earlier = self.value(self._inputs(node)[0])
+        if node in self.induction.changes and self._was_popped(node, earlier):
+            return None
         # A lone variable that has no value yet is passed for the callee to set.
         if self._is_blank(earlier) and any(self._is_alone(change) for change in passed):
             return None
@@ -95,6 +97,11 @@ class _Guesser:
             if len(parts) > _MAX_TRACED:
                 return None
         return [part for part in parts if part in self.induction.changes]
+
+    def _was_popped(self, change: Node, earlier: Node) -> bool:
+        """A count that the loop has just lowered is that of a stack, which the callee pushes on."""
+        is_lowered = without_constant(earlier).op == "phi" and earlier.constant == -1
+        return is_lowered and not self._is_alone(change)
 
     def _is_alone(self, change: Node) -> bool:
         return bool(self.induction.changes[change].data[2])

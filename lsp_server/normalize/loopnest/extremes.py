@@ -139,6 +139,8 @@ def _operator(carried: Carried, merges: dict[Node, list[Node]], context: Context
     if operator := _contested(carried, merges):
         return operator
     arms = set(choices(carried.next, merges)) - {variable}
+    if arms == {context.values.compare(EQUAL, 0, variable, context.values.zero)}:
+        return "^"  # the optimiser knows that `inside = !inside` only flips one bit
     if carried.next.op != "select" or len(arms) != 1 or carried.next.args[0].op != "compare":
         return None
     test, taken, other = carried.next.args

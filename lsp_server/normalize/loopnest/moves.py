@@ -164,6 +164,8 @@ class _Mover:
         is_unswitched = loop.merged and loop.factor == 1  # only some of its copies had the store
         if (store.conditional and not is_unswitched) or store.atomic or not step:
             return False
+        if not value.loops & loop.bit and loop.library:
+            return True
         if not value.loops & loop.bit:  # the optimiser may know that a global is always zero
             is_global = value.op == "load" and value.args[0].terms == self.values.origin.terms
             return is_global or not value.terms or (store.size == 1 and not self.values.fortran)

@@ -93,6 +93,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
             containers.append(inline)
             held.update(call.arguments)
         else:
+            context.lookups |= sum(x.bit for x in loops_in(taken) if inline.returns_pointer)
             _hide_places(body, taken, context)
             _hide_state(body, [s for s in each(taken) if _is_looked_up(s)], context)
             kernels += [] if recursive or _is_system(inline) else [(inline, taken)]

@@ -155,7 +155,7 @@ class _Roller:
     def roll(self, stored: list[_Rows], totals: list[Total]) -> bool:
         """Returns whether they were a loop."""
         terms = [total.term for total in totals]
-        results = [s.value for x in stored for s in x.rows[0].accesses if isinstance(s, Store)]
+        results = [s.value for x in stored for s in x.rows[0].accesses[:1] if isinstance(s, Store)]
         sources = {k: v for value in (*results, *terms) for k, v in self._sources(value).items()}
         arrays = list(dict.fromkeys([*stored, *sources.values()]))
         steps = {access: array.step for array in arrays for access in array.accesses}
