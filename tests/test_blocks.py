@@ -66,6 +66,12 @@ def test_a_row_that_is_copied_or_filled_is_one_store(tmp_path, level):
     assert found == {name: [(["strided"], [], [])] for name in bodies}
 
 
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_few_such_rows_are_no_loop(tmp_path, level):
+    bodies = {"copy": ("d[x] = a[x];", []), "fill": ("d[x] = 128;", [])}
+    assert shapes(blocks(tmp_path, level, 16, 16, bodies)) == {name: [] for name in bodies}
+
+
 @pytest.mark.parametrize("width", [24, 32])
 def test_a_vector_loop_of_few_turns_has_the_length_of_its_row(tmp_path, width):
     bodies = {name: BODIES[name] for name in ("distance", "squares")}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from math import inf
 
+from lsp_server.binary.names import is_internal
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
 from lsp_server.normalize.flow.blocks import Block
 from lsp_server.normalize.flow.evaluate import Evaluator, Key
@@ -55,6 +56,8 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     )
     loops = block.loop.mask if block.loop else 0
     registers = (*convention.results, *convention.float_results)
+    if not values.optimised:
+        _raise_doubts(machine, symbol, known, written - {convention.stack, convention.frame})
     if known and known.effect == "math":
         if symbol == "cabsf":  # it gets both parts of its number in one register
             floats += [machine.halves[value] for value in floats if value in machine.halves]
@@ -121,6 +124,22 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     call = Call(site, symbol, known, shown, results, block.callee, unshown, chosen)
     machine.statements.append(call)
     machine.statements += [Read(site, x, compared) for x in integers if compared and x.loops]
+
+
+def _raise_doubts(
+    machine: Evaluator, symbol: str | None, known: Known | None, written: set[int]
+) -> None:
+    """`frexp` sets a variable too, and a contained procedure those in its host's record."""
+    found = (machine.state.get(register) for register in written)
+    pointers = [value for value in found if value and value.terms in machine.frames]
+    is_math = known is not None and known.effect == "math"
+    if pointers or not is_math:
+        machine.doubts.written(None, elsewhere=True)
+    if is_math:
+        machine.doubts.exposed.update(pointers)
+    elif symbol and is_internal(symbol):
+        offsets = map(machine.values.integer, range(0, 4 * _MAX_AGGREGATE_CELLS, 4))
+        machine.doubts.exposed.update(machine.values.add(p, x) for x in offsets for p in pointers)
 
 
 def _is_left_by_loop(value: Node) -> bool:

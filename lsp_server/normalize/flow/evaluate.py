@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from lsp_server.binary.image import Range
 from lsp_server.normalize.flow import unordered
 from lsp_server.normalize.flow.algebra import Algebra, is_single
+from lsp_server.normalize.flow.doubts import Doubts
 from lsp_server.normalize.flow.liveness import Cell, Touch
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.lift.instruction import FLAGS, Template
@@ -51,6 +52,7 @@ class Evaluator:
         self.touches: list[Touch] = []
         self.has_called = False
         """Whether it has passed a callee that may write anywhere."""
+        self.doubts = Doubts()
         self.address = 0
         self.anchor: int | None = None
 
@@ -195,6 +197,8 @@ class Evaluator:
         value = self.state.get(cell) if cell else self.recent.get(address)
         if value and value.op == "int" and cell in self.stale:
             value = None
+        if value and cell and not self.values.optimised and self._is_exposed(address):
+            self.doubts.read(cell, value, self.values.node("load", (address,), min(size, 8)))
         if value and cell and size == 8 and is_single(value):
             self.halves[value] = self.state.get((cell[0], cell[1] + 4), value)
         if value and cell and size == 8 and value.op == "load" and value.data == 4:
@@ -213,6 +217,10 @@ class Evaluator:
         if not self.is_private(address):
             self.statements.append(Read(Site(self.address, self.anchor), address, size))
         return value
+
+    def _is_exposed(self, address: Node) -> bool:
+        is_known = address in self.values.escaped or address in self.doubts.exposed
+        return is_known or not self.is_private(address)
 
     def escape(self, pointers: list[Node]) -> None:
         values = self.values
@@ -242,6 +250,7 @@ class Evaluator:
             return
         cell = self.cell(address)
         self.escape([first])
+        self.doubts.written(cell, elsewhere=address.terms not in self.frames)
         if first.terms in self.frames and not self.is_private(address):
             self.touches.append(((first.terms, first.constant), "keep"))
         if cell is None:

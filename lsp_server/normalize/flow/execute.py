@@ -303,7 +303,8 @@ class _Executor:
         for (address, instruction), writes in zip(block.code, self._writes(block), strict=True):
             machine.address = values.address = address
             if instruction.condition is not None:
-                self.trace.conditions[block] = machine.scalar(instruction.condition)
+                condition = machine.scalar(instruction.condition)
+                self.trace.conditions[block] = machine.doubts.tested(condition, values)
             if instruction.hides:
                 self.trace.hidden.setdefault(block, []).extend(map(value, instruction.hides))
             results = [(register, value(template)) for register, template in writes]
@@ -351,6 +352,7 @@ class _Executor:
         if instruction.opaque:
             machine.statements.append(Opaque(site, instruction.mnemonic))
         if target and target[0] == "library":
+            machine.doubts.written(None, elsewhere=True)
             arguments = [machine.scalar(part) for part in target[2:]]
             machine.statements.append(Call(site, target[1], known_callee(target[1]), arguments))
         elif target and block.ending == "switch":

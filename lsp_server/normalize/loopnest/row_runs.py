@@ -107,6 +107,12 @@ def _in_order(rows: list[Sweep], values: Values) -> _Rows | None:
     return _Rows([by_place[place] for place in sorted(by_place)], step)
 
 
+def _is_moved(stored: _Rows) -> bool:
+    """Each of the rows that are only copied or filled counts as one store."""
+    first, *_, last = (s.value for x in stored.rows for s in x.accesses[:1] if isinstance(s, Store))
+    return first.op == "load" or first is last
+
+
 def _lead(gap: Node) -> int:
     return gap.terms[0][1] if gap.terms else gap.constant
 
@@ -156,6 +162,8 @@ class _Roller:
         """Returns whether they were a loop."""
         terms = [total.term for total in totals]
         results = [s.value for x in stored for s in x.rows[0].accesses[:1] if isinstance(s, Store)]
+        if not terms and all(map(_is_moved, stored)):
+            return False
         sources = {k: v for value in (*results, *terms) for k, v in self._sources(value).items()}
         arrays = list(dict.fromkeys([*stored, *sources.values()]))
         steps = {access: array.step for array in arrays for access in array.accesses}
