@@ -100,3 +100,39 @@ def test_a_variable_that_nothing_else_reaches_still_decides(tmp_path):
         if (trace) for (int i = 1; i < n; i++) x[i] += x[i - 1];
     }"""
     assert shape_at(tmp_path, "a.c", text, "-O0") == []
+
+
+DISTANCES = {
+    "a.c": [
+        "int k = 0; struct s v; v.p = &k; set(&v);",
+        "int k = 0; shared.p = &k; set(0);",
+        "*p = 0; *q = 1; int k = *p;",
+        "r->flag = 0; *r = shared; int k = r->flag;",
+    ],
+    "a.f90": ["k = 0; call inner", "f = 0; f(n) = 1; k = f(3)"],
+}
+SHIFTS = {
+    "a.c": """struct s { double work[100]; int flag, *p; } shared;
+    void set(void *);
+    void host(int n, double *restrict x, int *p, int *q, struct s *r) { %s
+        for (int i = 9; i < n; i++)
+            x[i] += x[i - k];
+    }""",
+    "a.f90": """subroutine host(n, x)
+    real(8) x(n); integer f(9)
+    %s
+    do i = 9, n
+        x(i) = x(i) + x(i - k)
+    end do
+    contains
+    subroutine inner; do j = 1, n; if (x(j) > 0) k = 1; end do; end subroutine
+    end
+    """,
+}
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize(("name", "start"), [(k, x) for k, v in DISTANCES.items() for x in v])
+def test_a_distance_that_may_no_longer_be_zero_is_not_parallel(tmp_path, level, name, start):
+    found = normalised(build(tmp_path, name, SHIFTS[name] % start, f"-g {level}"))["host"]
+    assert [verdict.kind for verdict in verdicts(found.compiled).values()][-1] == "conditional"

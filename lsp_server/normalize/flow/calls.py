@@ -25,6 +25,7 @@ _MAX_COMPARED = 256
 _MAX_LITERAL = 3
 _INTEGER_BYTES = 4
 _MAX_AGGREGATE_CELLS = 64
+_HOST_BYTES = 256  # as far as the record of a host's variables is taken to reach
 _STRING_SIZE = 8  # where libstdc++'s string has its length, after the address of its characters
 _IOSTAT = 40  # where gfortran's I/O parameter block has the address of that variable
 
@@ -56,8 +57,7 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     )
     loops = block.loop.mask if block.loop else 0
     registers = (*convention.results, *convention.float_results)
-    if not values.optimised:
-        _raise_doubts(machine, symbol, known, written - {convention.stack, convention.frame})
+    _raise_doubts(machine, symbol, known, written - {convention.stack, convention.frame})
     if known and known.effect == "math":
         if symbol == "cabsf":  # it gets both parts of its number in one register
             floats += [machine.halves[value] for value in floats if value in machine.halves]
@@ -135,11 +135,14 @@ def _raise_doubts(
     is_math = known is not None and known.effect == "math"
     if pointers or not is_math:
         machine.doubts.written(None, elsewhere=True)
-    if is_math:
-        machine.doubts.exposed.update(pointers)
-    elif symbol and is_internal(symbol):
-        offsets = map(machine.values.integer, range(0, 4 * _MAX_AGGREGATE_CELLS, 4))
-        machine.doubts.exposed.update(machine.values.add(p, x) for x in offsets for p in pointers)
+    if not known:
+        machine.doubts.stale |= machine.doubts.kept
+    if machine.values.optimised or not (is_math or (symbol and is_internal(symbol))):
+        return
+    for pointer in pointers:
+        machine.spoil(
+            pointer.terms, pointer.constant, pointer.constant + (1 if is_math else _HOST_BYTES)
+        )
 
 
 def _is_left_by_loop(value: Node) -> bool:

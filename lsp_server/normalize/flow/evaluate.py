@@ -11,10 +11,10 @@ from collections.abc import Sequence
 
 from lsp_server.binary.image import Range
 from lsp_server.normalize.flow import unordered
-from lsp_server.normalize.flow.algebra import Algebra, is_single
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra, is_single
 from lsp_server.normalize.flow.doubts import Doubts
 from lsp_server.normalize.flow.liveness import Cell, Touch
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, Terms, atoms, walk
 from lsp_server.normalize.lift.instruction import FLAGS, Template
 from lsp_server.normalize.loopnest.statements import Read, Site, Statement, Store
 
@@ -46,8 +46,6 @@ class Evaluator:
         """What was stored outside cells, earlier in this iteration."""
         self.written: set[Node] = set()
         """All the addresses outside cells that were stored to."""
-        self.stale: set[Cell] = set()
-        """Elements that held a constant when their array was stored to with a subscript."""
         self.statements: list[Statement] = []
         self.touches: list[Touch] = []
         self.has_called = False
@@ -195,7 +193,7 @@ class Evaluator:
         if cell:
             self.touches.append((cell, "read"))
         value = self.state.get(cell) if cell else self.recent.get(address)
-        if value and value.op == "int" and cell in self.stale:
+        if value and cell and value.op == "int" and self._is_replaced(cell, size):
             value = None
         if value and cell and not self.values.optimised and self._is_exposed(address):
             self.doubts.read(cell, value, self.values.node("load", (address,), min(size, 8)))
@@ -219,8 +217,16 @@ class Evaluator:
         return value
 
     def _is_exposed(self, address: Node) -> bool:
-        is_known = address in self.values.escaped or address in self.doubts.exposed
-        return is_known or not self.is_private(address)
+        return address in self.values.escaped or not self.is_private(address)
+
+    def _is_replaced(self, cell: Cell, size: int) -> bool:
+        is_shared = cell[0] not in self.frames and self.doubts.has_alias(cell, size)
+        return is_shared or cell in self.doubts.stale
+
+    def spoil(self, terms: Terms, start: int, end: float) -> None:
+        """Has the numbers in these bytes read again."""
+        cells = (key for key in self.state if type(key) is tuple and key[0] == terms)
+        self.doubts.stale.update(cell for cell in cells if start <= cell[1] < end)
 
     def escape(self, pointers: list[Node]) -> None:
         values = self.values
@@ -230,11 +236,16 @@ class Evaluator:
 
     def _spoil_first_elements(self, address: Node, size: int) -> None:
         """Further on, a cell is more likely another field or variable than an element."""
+        stack = self.values.stack
+        if stack in address.args and not any(atom.op == "phi" for atom in address.args):
+            second = self.values.polynomial(stack.terms, address.constant + size)
+            if array := self.aggregate_at(second):
+                self.spoil(stack.terms, *array)
         for term in (term for term in address.terms if term[1] == 1):
             for offset in range(address.constant, address.constant + _FIRST_ELEMENTS * size, size):
                 cell = (term,), offset
                 if cell in self.state and not self._is_scalar(self.values.polynomial(*cell)):
-                    self.stale.add(cell)
+                    self.doubts.stale.add(cell)
 
     def _is_scalar(self, address: Node) -> bool:
         values = self.values
@@ -251,14 +262,17 @@ class Evaluator:
         cell = self.cell(address)
         self.escape([first])
         self.doubts.written(cell, elsewhere=address.terms not in self.frames)
+        is_pointed_to = not (self.values.fortran or self.values.stack in atoms(address))
+        if is_pointed_to and first.op not in (*FLOAT_OPERATIONS, "real", "load"):
+            self.doubts.integer_written(address, size)
         if first.terms in self.frames and not self.is_private(address):
             self.touches.append(((first.terms, first.constant), "keep"))
+            self.doubts.kept.add((first.terms, first.constant))
         if cell is None:
             self.recent[address] = first
             self.written.add(address)
             self._spoil_first_elements(address, size)
         else:
-            self.stale.discard(cell)
             self.touches.append((cell, "write"))
             old = self.state.get(cell)
             steps = old and old.terms == first.terms and abs(old.constant - first.constant) == 1

@@ -7,6 +7,7 @@ nothing new turns up.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import inf
 
 from lsp_server.binary.image import Range
 from lsp_server.normalize.flow.algebra import Algebra
@@ -352,8 +353,12 @@ class _Executor:
         if instruction.opaque:
             machine.statements.append(Opaque(site, instruction.mnemonic))
         if target and target[0] == "library":
-            machine.doubts.written(None, elsewhere=True)
             arguments = [machine.scalar(part) for part in target[2:]]
+            machine.doubts.written(None, elsewhere=True)
+            start, _, count = arguments
+            if start.terms not in machine.frames:
+                end = inf if count.terms else start.constant + count.constant
+                machine.spoil(start.terms, start.constant, end)
             machine.statements.append(Call(site, target[1], known_callee(target[1]), arguments))
         elif target and block.ending == "switch":
             self.trace.conditions[block] = machine.scalar(target)
