@@ -102,11 +102,16 @@ def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     gc.set_threshold(200_000, 40, 10)
     _seconds(_compiled(_SHAPES["stores in a loop"], 1, "-O2"))
+    # A worker that was forked while a compiler ran would hold that one's pipes open for ever.
+    pairs = {
+        (name, level): [_compiled(shape, times * shape.parts, level) for times in (1, 10)]
+        for name, shape in _SHAPES.items()
+        for level in _LEVELS
+    }
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
         for name, shape in _SHAPES.items():
             for level in _LEVELS:
-                pair = [_compiled(shape, times * shape.parts, level) for times in (1, 10)]
-                seconds = pool.map(_seconds, pair * _ROUNDS, chunksize=1)
+                seconds = pool.map(_seconds, pairs[name, level] * _ROUNDS, chunksize=1)
                 short, long = min(seconds[::2]), min(seconds[1::2])
                 print(
                     f"{shape.parts} {name}, {level}: {short:.2f} s; "

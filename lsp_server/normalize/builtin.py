@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from lsp_server.binary.functions import span_of
-from lsp_server.binary.image import Symbol
+from lsp_server.binary.image import Range, Symbol
 from lsp_server.binary.program import Function, Inline, LineTable, Position, Program
 from lsp_server.normalize.emit.arrays import Arrays
 from lsp_server.normalize.emit.callees import Callees
@@ -82,6 +82,8 @@ class Builtin:
         self._statics = Statics(self.routines)
         self._callers = Callers(self.routines)
         self._flattened: dict[int, Routine | None] = {}
+        self._trial: tuple[Graph, Induction] | None = None
+        """The last graph that was solved to test it. The solution serves again if it is kept."""
         self._callees = Callees(self.routines, self._effect_of)
 
     def normalise(self, function: Function) -> list[Normalised]:
@@ -165,10 +167,15 @@ class Builtin:
             function = replace(function, inlines=(*function.inlines, *borrowed))
         places = Places(function, self.program.lines)
         graph = self._graph(ends, places if optimised else None)
-        values = self._values(function, graph, optimised=optimised)
+        trial, self._trial = self._trial, None
+        is_alike = not (statics or _aggregates(function))
+        solved = trial[1] if trial and trial[0] is graph and is_alike else None
+        values = solved.values if solved else self._values(function, graph, optimised=optimised)
         values.statics = statics or {}
         with_uses = not (optimised or changed or statics or prologue) and bool(function.variables)
-        body, induction, steady = self._structure(function, graph, values, with_uses=with_uses)
+        body, induction, steady = self._structure(
+            function, graph, values, solved, with_uses=with_uses
+        )
         if graph.cycles and not (changed or targets) and (found := _targets(body, induction)):
             return self._read(declared, None, statics, found, prologue)
         is_cpp = function.language == "c++"
@@ -192,17 +199,18 @@ class Builtin:
         return Algebra(self.program.image, len(graph.cycles), fortran=fortran, optimised=optimised)
 
     def _structure(
-        self, function: Function, graph: Graph, values: Algebra, *, with_uses: bool = False
+        self,
+        function: Function,
+        graph: Graph,
+        values: Algebra,
+        solved: Induction | None = None,
+        *,
+        with_uses: bool = False,
     ) -> tuple[list[Statement], Induction, dict[Node, Node]]:
         convention = self.routines.convention
-        aggregates = sorted(
-            (variable.frame, variable.frame + variable.size)
-            for variable in function.variables
-            if variable.kind == "aggregate" and not variable.indirect
-            if variable.frame is not None and variable.size
-        )
-        trace = execute(graph, values, convention, aggregates)
-        induction = Induction(graph, trace, values, function.variables)
+        aggregates = _aggregates(function)
+        trace = solved.trace if solved else execute(graph, values, convention, aggregates)
+        induction = solved or Induction(graph, trace, values, function.variables)
         if pinned := local_pointers(induction):
             trace = execute(graph, values, convention, aggregates, pinned)
             induction = Induction(graph, trace, values, function.variables)
@@ -235,9 +243,9 @@ class Builtin:
 
         def solve(graph: Graph) -> Induction:
             values = self._values(places.function, graph, optimised=True)
-            return Induction(
-                graph, execute(graph, values, self.routines.convention, ()), values, ()
-            )
+            trace = execute(graph, values, self.routines.convention, ())
+            self._trial = graph, Induction(graph, trace, values, places.function.variables)
+            return self._trial[1]
 
         analyse = partial(
             cycles.analyse,
@@ -348,6 +356,16 @@ def _short_loops(reading: _Reading, results: list[Normalised], chosen: set[objec
     chosen.update(loop.position for loop in loops if loop.id in short and loop.position)
     places = {reading.origins.get(number) for number in short} - {None}
     return short | {number for number, origin in reading.origins.items() if origin in places}
+
+
+def _aggregates(function: Function) -> list[Range]:
+    """Where its arrays and records lie in the frame."""
+    return sorted(
+        (variable.frame, variable.frame + variable.size)
+        for variable in function.variables
+        if variable.kind == "aggregate" and not variable.indirect
+        if variable.frame is not None and variable.size
+    )
 
 
 def _keeps_loops(special: Facts, general: Facts) -> bool:
