@@ -160,7 +160,7 @@ def test_a_count_that_an_inner_loop_steps_is_no_running_sum(tmp_path, level):
 def test_the_members_of_a_common_block_are_apart_in_an_inlined_procedure(tmp_path, level):
     text = """subroutine f
         real(8) p(1001), q(1001)
-        common /work/ n, p, q
+        common /fields/ n, p, q
         do i = 2, n
           q(i) = 3 * p(i - 1)
         end do

@@ -168,8 +168,8 @@ class Builtin:
         places = Places(function, self.program.lines)
         graph = self._graph(ends, places if optimised else None)
         trial, self._trial = self._trial, None
-        is_alike = not (statics or _aggregates(function))
-        solved = trial[1] if trial and trial[0] is graph and is_alike else None
+        is_solved = trial and trial[0] is graph and not (statics or _aggregates(function))
+        solved = trial[1] if trial and is_solved else None
         values = solved.values if solved else self._values(function, graph, optimised=optimised)
         values.statics = statics or {}
         with_uses = not (optimised or changed or statics or prologue) and bool(function.variables)

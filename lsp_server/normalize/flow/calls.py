@@ -311,8 +311,7 @@ def _change(
         start, end = aggregate or (pointer.constant, pointer.constant + 1)
         offsets: Iterable[int] = range(start, end, 4)
         if end - start > 4 * _MAX_AGGREGATE_CELLS:
-            known = (key[1] for key in state if type(key) is tuple and key[0] == pointer.terms)
-            offsets = [offset for offset in known if start <= offset < end]
+            offsets = [offset for _, offset in machine.cells_in(pointer.terms, start, end)]
         for offset in sorted({pointer.constant, *offsets}):
             cells[pointer.terms, offset] = aggregate is None
         own = pointer.terms, pointer.constant

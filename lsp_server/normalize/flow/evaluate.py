@@ -223,10 +223,14 @@ class Evaluator:
         is_shared = cell[0] not in self.frames and self.doubts.has_alias(cell, size)
         return is_shared or cell in self.doubts.stale
 
+    def cells_in(self, terms: Terms, start: int, end: float) -> list[Cell]:
+        """Those in these bytes that have a value."""
+        cells = (key for key in self.state if type(key) is tuple and key[0] == terms)
+        return [cell for cell in cells if start <= cell[1] < end]
+
     def spoil(self, terms: Terms, start: int, end: float) -> None:
         """Has the numbers in these bytes read again."""
-        cells = (key for key in self.state if type(key) is tuple and key[0] == terms)
-        self.doubts.stale.update(cell for cell in cells if start <= cell[1] < end)
+        self.doubts.stale.update(self.cells_in(terms, start, end))
 
     def escape(self, pointers: list[Node]) -> None:
         values = self.values
@@ -234,8 +238,11 @@ class Evaluator:
             if values.stack in value.args or values.origin in value.args:
                 values.escaped.add(value)
 
-    def _spoil_first_elements(self, address: Node, size: int) -> None:
-        """Further on, a cell is more likely another field or variable than an element."""
+    def _spoil_elements(self, address: Node, size: int) -> None:
+        """All those of a declared local array, and the first few of any other.
+
+        Further on, a cell is more likely another field or variable than an element.
+        """
         stack = self.values.stack
         if stack in address.args and not any(atom.op == "phi" for atom in address.args):
             second = self.values.polynomial(stack.terms, address.constant + size)
@@ -271,7 +278,7 @@ class Evaluator:
         if cell is None:
             self.recent[address] = first
             self.written.add(address)
-            self._spoil_first_elements(address, size)
+            self._spoil_elements(address, size)
         else:
             self.touches.append((cell, "write"))
             old = self.state.get(cell)

@@ -67,14 +67,10 @@ class _Mover:
         """A short row is one store before the loop around it is looked at."""
         if not isinstance(statement, Loop):
             return None
-        return [x for part in self._split(statement) or [statement] for x in self._shrunk(part)]
+        return [x for part in self._split(statement) or [statement] for x in self._shrink(part)]
 
-    def _shrunk(self, statement: Statement) -> list[Statement]:
-        found = self._shrink(statement)
-        return [statement] if found is None else found
-
-    def _split(self, loop: Statement) -> list[Statement] | None:
-        if not isinstance(loop, Loop) or not loop.counted:
+    def _split(self, loop: Loop) -> list[Statement] | None:
+        if not loop.counted:
             return None
         if loop.early_exit and any(isinstance(s, Break) for s in each(loop.body)):
             return None
@@ -164,11 +160,10 @@ class _Mover:
         is_unswitched = loop.merged and loop.factor == 1  # only some of its copies had the store
         if (store.conditional and not is_unswitched) or store.atomic or not step:
             return False
-        if not value.loops & loop.bit and loop.library:
-            return True
         if not value.loops & loop.bit:  # the optimiser may know that a global is always zero
             is_global = value.op == "load" and value.args[0].terms == self.values.origin.terms
-            return is_global or not value.terms or (store.size == 1 and not self.values.fortran)
+            is_byte = store.size == 1 and not self.values.fortran
+            return loop.library or is_global or is_byte or not value.terms
         return value.op == "load" and self._stride(value.args[0], loop) == step
 
     def _is_row(self, inner: Loop, loop: Loop) -> bool:
@@ -217,11 +212,11 @@ class _Mover:
             drop(level, others)
             self.changed = True
 
-    def _shrink(self, loop: Statement) -> list[Statement] | None:
+    def _shrink(self, loop: Statement) -> list[Statement]:
         """Text stays a call and a small block one store, as when they come from a call."""
         store = self.moves.get(loop) if isinstance(loop, Loop) else None
         if store is None or not isinstance(loop, Loop):
-            return None
+            return [loop]
         trips = loop.trips
         if trips is self.values.zero:
             self.changed = True
@@ -238,6 +233,6 @@ class _Mover:
             name = "memcpy" if store.value.op == "load" else "memset"
             result = Call(store.site, name, known_callee(name), [])
         else:
-            return None
+            return [loop]
         self.changed = True
         return [result]
