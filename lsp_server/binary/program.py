@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from lsp_server.binary.image import Image, Range
@@ -97,7 +98,18 @@ class Inline:
     returns_pointer: bool = False
 
     def covers(self, address: int) -> bool:
-        return any(start <= address < end for start, end in self.ranges)
+        return bisect_right(self._edges, address) % 2 == 1
+
+    @cached_property
+    def _edges(self) -> list[int]:
+        """Where its code starts and ends in turn."""
+        edges: list[int] = []
+        for start, end in sorted(self.ranges):
+            if edges and start <= edges[-1]:
+                edges[-1] = max(edges[-1], end)
+            elif start < end:
+                edges += start, end
+        return edges
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ class Builtin:
         self.routines = Routines(program.image, program.dead_ends)
         self._inlines = {f.entry: f.inlines for f in program.functions if f.inlines}
         self._statics = Statics(self.routines)
-        self._callers = Callers(self.routines)
+        self._callers = Callers(self.routines, {f.entry: f.variables for f in program.functions})
         self._flattened: dict[int, Routine | None] = {}
         self._trial: tuple[Graph, Induction] | None = None
         """The last graph that was solved to test it. The solution serves again if it is kept."""

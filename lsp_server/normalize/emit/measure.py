@@ -241,9 +241,9 @@ class _Measurer:
         )
         # What seems unused beside a call is one of its arguments.
         passes = any(isinstance(s, Call) for s in own)
-        moving = [
-            s for s in events if (shows(s) if isinstance(s, Store) else passes or s.address in live)
-        ]
+        used = {s.address for s in events} - self.context.copied if passes else set()
+        used.update(live)
+        moving = [s for s in events if (shows(s) if isinstance(s, Store) else s.address in used)]
         covered: dict[object, dict[int, int]] = {}
         # Optimised code reads nothing in vain, though not every lane of a register is followed.
         needs_all = self.context.optimised or any(map(_stores_two_floats, events))

@@ -1,5 +1,7 @@
 """Tells which of a loop's accesses move data, in a way that does not depend on the build."""
 
+from collections.abc import Hashable
+
 from lsp_server.normalize.facts import Stride
 from lsp_server.normalize.flow.values import Node, atoms, walk, without_constant
 from lsp_server.normalize.loopnest.context import Base, Context
@@ -18,8 +20,10 @@ from lsp_server.normalize.loopnest.statements import (
     each,
     loops_in,
 )
+from lsp_server.normalize.loopnest.text import text_lengths
 
 _MAX_ARRAYS = 24
+_POINTER_BYTES = 8
 
 
 class Traffic:
@@ -35,6 +39,7 @@ class Traffic:
         self._loads = loads
         self._assigned = merges
         self._definitions = definitions(body)
+        self._lengths = text_lengths(body)
         self.once: dict[Statement, set[tuple[int, int]]] = {}
         """As `Access.once` has it."""
         for loop in loops_in(body):
@@ -60,6 +65,8 @@ class Traffic:
         moving = [s for s in moving if not (searches and self._follows(s.address, searches))]
         # Nor does a field of what a callee has just returned.
         moving = [s for s in moving if not _is_returned(s.address, loop, self._assigned)]
+        # Nor does the end of a text, which some builds find with `strlen`.
+        moving = [s for s in moving if self._lengths.isdisjoint(s.address.args)]
         lookups = self._context.lookups
         moving = [s for s in moving if not (lookups and self._follows(s.address, lookups))]
         # Nor does a table that only some builds have.
@@ -75,7 +82,8 @@ class Traffic:
             moving = [s for s in moving if not (s in left and events[s] == "irregular")]
         # Nor does the best element so far, which the optimiser keeps in a register.
         best = {c.variable for c in loop.carried if _is_position(c, loop)}
-        return {s for s in moving if isinstance(s, Store) or best.isdisjoint(atoms(s.address))}
+        reads = [s for s in moving if isinstance(s, Read)] if best else []
+        return {*moving} - {s for s in reads if not best.isdisjoint(walk([s.address]))}
 
     def _is_chosen(self, address: Node, loop: Loop) -> bool:
         pointer = without_constant(address)
@@ -88,8 +96,9 @@ class Traffic:
         accesses = [s for s in each(list(inner)) if isinstance(s, Store | Read)]
         origins = {origin(s.site) for s in accesses} - {None}
         roots = {base(s.address).root for s in (*accesses, *events)}
-        pointers = {root.args[0] for root in roots if root.op == "load"}
-        return {s for s in events if origin(s.site) in origins and s.address not in pointers}
+        kept = {root.args[0] for root in roots if root.op == "load"}
+        kept |= {s.address for s in accesses}  # the inner loop repeats it, and it is charged here
+        return {s for s in events if origin(s.site) in origins and s.address not in kept}
 
     def _is_table(self, address: Node) -> bool:
         """That behind `isspace` or `toupper`, or one that gcc made of a `switch`."""
@@ -108,20 +117,34 @@ class Traffic:
         parts += walk(arms, lambda node: node.op != "after")
         return any(node.op == "after" and node.data[0] & loops for node in parts)
 
-    def _swept(self, loop: Loop) -> set[Base]:
+    def _swept(self, loop: Loop) -> set[Hashable]:
         addresses = [node.args[0] for node in self._loads[loop]]
         addresses += [s.address for s in each(loop.body, into_loops=False) if isinstance(s, Store)]
         return {base for a in addresses if a.loops & loop.bit for base in self._arrays(a)}
 
-    def _arrays(self, address: Node) -> list[Base]:
-        """Those that it may be in, also if its pointer was moved or chosen."""
+    def _arrays(self, address: Node) -> list[Hashable]:
+        """Those that it may be in, also if its pointer was moved or chosen.
+
+        The rows that one table points to are one array.
+        """
         bases = [self._context.base(address)]
         for root, _ in bases:
             arms = root.args[root.op == "select" :] if root.op in ("select", "after") else ()
             for arm in self._definitions.get(root) or arms:
                 if (base := self._context.base(arm)) not in bases and len(bases) < _MAX_ARRAYS:
                     bases.append(base)
-        return [base for base in bases if base != (self._context.values.origin, 0)]
+        return [self._whole(base) for base in bases if base != (self._context.values.origin, 0)]
+
+    def _whole(self, row: Base) -> Hashable:
+        place = row.root.args[0] if row.root.op == "load" and row.root.loops else None
+        is_table = place is not None and _POINTER_BYTES in _steps(place)
+        return (self._whole(self._context.base(place)),) if place and is_table else row
+
+
+def _steps(address: Node) -> list[int]:
+    """Those of the loop indices in it."""
+    indices = {(atom.id,) for atom in address.args if atom.op == "index"}
+    return [abs(step) for factors, step in address.terms if factors in indices]
 
 
 def _jump_tables(loop: Loop) -> set[Node]:

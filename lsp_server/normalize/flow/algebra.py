@@ -330,6 +330,8 @@ class Algebra(Values):
             return other if is_same else None
         if size:
             taken, other = self.as_float(taken, size), self.as_float(other, size)
+        elif right is self.zero and other.op == "to_float" and _is_doubled_half(taken):
+            return other  # how an unsigned number is converted
         if {taken, other} == {left, right}:
             name = "min" if taken is left else "max"
             if size:
@@ -416,6 +418,11 @@ def _retest(value: Node, test: Node) -> int:
     inner = value.args[0] if value.op == "select" else value
     is_same = inner is not value and inner.op == "compare" and inner.args == test.args
     return inner.data[0] if is_same and not inner.data[1] else 0
+
+
+def _is_doubled_half(value: Node) -> bool:
+    half = value.args[0] if value.op == "fadd" and value.args[0] is value.args[1] else value
+    return half is not value and half.op == "to_float" and half.args[0].op == "or"
 
 
 def _may_be_byte(value: Node, depth: int = 4) -> bool:

@@ -3,9 +3,12 @@
 The optimiser builds those into the function, and drops or unrolls the loops that they decide.
 """
 
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import prod
 
+from lsp_server.binary.program import Variable
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import RawBlock, Routine
 from lsp_server.normalize.flow.evaluate import Evaluator, Key, State
@@ -22,7 +25,9 @@ _MAX_SIZE = 1 << 16
 class Callers:
     """Only of unoptimised code, which sets each argument just before its call."""
 
-    def __init__(self, routines: Routines) -> None:
+    def __init__(self, routines: Routines, variables: Mapping[int, Sequence[Variable]]) -> None:
+        """`variables` has those of each function, by its address."""
+        self._variables = variables
         self._routines = routines
         self._image = routines.image
         self._convention = routines.convention
@@ -105,27 +110,48 @@ class Callers:
         return self._arguments(routine) | {self._convention.stack: self._values.stack}
 
     def _frame(self, routine: Routine) -> State:
-        """Its frame after its first block, without the variables that may change later."""
+        """Its frame, with the variables that are only ever set to one constant."""
         address, convention = routine.symbol.address, self._convention
         if address not in self._frames:
-            entry = routine.blocks[address]
-            state = self._run(entry, self._on_entry(routine))
+            state = self._run(routine.blocks[address], self._on_entry(routine))
             pointers: State = {
                 x: state[x] for x in (convention.stack, convention.frame) if x in state
             }
-            code = {start: [i for _, i in x.code] for start, x in routine.blocks.items()}
-            taken = [value for block in code.values() for i in block for _, value in i.writes]
-            later = [i for start, block in code.items() if start != address for i in block]
-            changed = _places([place for i in later for place, _, _ in i.stores], pointers)
-            # What lies above an address that is taken may be a part of the same variable.
-            exposed = min(_places(taken, pointers), default=0)
-            self._frames[address] = pointers | {
-                key: value
-                for key, value in state.items()
-                if isinstance(key, tuple) and key[0] == self._values.stack.terms
-                if key[1] not in changed and (key[1] < exposed or key[1] > 0)
-            }
+            frame = self._frames[address] = pointers.copy()
+            for start, offsets in self._set_once(routine, pointers).items():
+                after = state if start == address else self._run(routine.blocks[start], frame)
+                cells = ((self._values.stack.terms, offset) for offset in offsets)
+                frame |= {x: after[x] for x in cells if x in after and self._is_constant(after[x])}
         return self._frames[address]
+
+    def _set_once(self, routine: Routine, pointers: State) -> dict[int, set[int]]:
+        """For each block in turn, the variables that it alone sets and that nothing points to."""
+        entry = routine.symbol.address
+        code = {
+            start: [i for _, i in routine.blocks[start].code] for start in sorted(routine.blocks)
+        }
+        taken = _places([x for own in code.values() for i in own for _, x in i.writes], pointers)
+        stored = {
+            start: _places([place for i in own for place, _, _ in i.stores], pointers)
+            for start, own in code.items()
+        }
+        scalars = {x.frame for x in self._variables.get(entry, ()) if x.kind != "aggregate"}
+        # What lies above an address that is taken may be a part of the same variable.
+        exposed = min(taken, default=0)
+        counts = Counter(offset for offsets in stored.values() for offset in offsets)
+        fixed = {
+            offset
+            for offset, count in counts.items()
+            if count == 1 and (offset < exposed or (offset in scalars and offset not in taken))
+        }
+        # An argument on the stack is not stored.
+        passed = {key[1] for key in self._arguments(routine) if isinstance(key, tuple)}
+        stored[entry] = stored[entry] & fixed | passed - counts.keys()
+        return {
+            start: found
+            for start, offsets in stored.items()
+            if (found := offsets if start == entry else offsets & fixed)
+        }
 
     def _run(self, block: RawBlock, before: State) -> State:
         machine = Evaluator(self._values, ())

@@ -3,8 +3,11 @@
 from lsp_server.binary.image import Image
 from lsp_server.normalize.flow.blocks import RawBlock
 from lsp_server.normalize.library import Known, known_callee
+from lsp_server.normalize.lift.instruction import EQUAL, FLAGS, GREATER, LESS
 
 Blocks = dict[int, RawBlock]
+
+_MAX_REPEATED = 3  # both operands are loaded, and compared
 
 
 def without_checks(blocks: Blocks, entry: int, image: Image) -> Blocks:
@@ -59,11 +62,23 @@ def _without_slow_path(block: RawBlock, blocks: Blocks, known: dict[int, Known])
         ):
             return [fast]
     second = blocks[other]
-    if (
-        tests_nan
-        and second.ending == "branch"
-        and taken in second.successors
-        and not second.code[2:]
-    ):
-        return [other]  # the first half of a floating-point `==`
+    if tests_nan and taken in second.successors and _completes_equality(second, block):
+        return [other]
     return block.successors
+
+
+def _completes_equality(second: RawBlock, first: RawBlock) -> bool:
+    """Whether it is the other half of a floating-point `==`. Unoptimised code compares again."""
+    if second.ending != "branch":
+        return False
+    code = [instruction for _, instruction in second.code[:-1]]
+    if not any(FLAGS in instruction.sets for instruction in code):
+        return not code[1:]
+    # A constant is read at another distance from each instruction.
+    earlier = [instruction for _, instruction in first.code[:-1]]
+    kinds = {(instruction.mnemonic, instruction.sets) for instruction in earlier}
+    is_repeat = all((x.mnemonic, x.sets) in kinds and not x.stores for x in code)
+    condition = second.code[-1][1].condition or ()
+    is_equality = condition[:2] in (("flag", EQUAL), ("flag", LESS | GREATER))
+    same = [x.reads for x in earlier if FLAGS in x.sets][-1:] == [code[-1].reads]
+    return is_repeat and is_equality and same and len(code) <= _MAX_REPEATED

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
 from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.nesting import Lines, is_above, is_counted_end
+from lsp_server.normalize.lift.instruction import Instruction
 
 
 def without_double_steps(
@@ -28,7 +29,7 @@ def without_double_steps(
         return graph
     for end, (_, successors, latch) in cuts.items():
         assert end.loop is not None
-        way = Block(successors=[latch], anchor=end.anchor, shortcut=True)
+        way = Block(_rest(end, line), successors=[latch], anchor=end.anchor, shortcut=True)
         end.successors = [*dict.fromkeys(way if end.loop.holds(x) else x for x in successors)]
         end.ending = end.ending if end.successors[1:] else "next"
     graph = analyse(graph)
@@ -37,6 +38,27 @@ def without_double_steps(
     for end in failed:
         end.ending, end.successors, _ = cuts[end]
     return analyse(graph) if failed else graph
+
+
+def _rest(end: Block, line: Lines) -> list[tuple[int, Instruction]]:
+    """What the iteration still does in the next block: copies, and code from further down."""
+    assert end.loop is not None
+    following = next(filter(end.loop.holds, end.successors))
+    if not is_counted_end(end, line) or following.predecessors != [end] or not following.code:
+        return []
+    next_test = _number(line, following, following.code[-1][0])
+    rest, spoiled = [], set[int]()
+    for at, instruction in following.code:
+        is_copy = all(value[0] in ("reg", "low") for _, value in instruction.writes)
+        is_own = is_copy or (
+            following.ending == "branch" and _number(line, following, at) > next_test
+        )
+        is_plain = instruction.flow == "next" and not instruction.stores
+        if is_own and is_plain and spoiled.isdisjoint(instruction.reads):
+            rest.append((at, instruction))
+        else:
+            spoiled |= instruction.sets
+    return rest
 
 
 def _end_of_iteration(test: Block, cycle: Cycle, line: Lines) -> Block | None:
@@ -84,5 +106,5 @@ def _reached(starts: list[Block], cycle: Cycle, ends: list[Block]) -> set[Block]
     return found
 
 
-def _number(line: Lines, block: Block, address: int) -> object:
+def _number(line: Lines, block: Block, address: int) -> tuple[int, ...]:
     return (line(block, address) or ())[:3]

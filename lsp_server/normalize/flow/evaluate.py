@@ -114,7 +114,8 @@ class Evaluator:
         if op == "flags_if":
             return values.node(op, (self.scalar(template[1]), self.value(template[2])))
         if op == "unordered":
-            return values.node("isnan", self.value(template[1]).args[:1])
+            sides = self.value(template[1]).args
+            return values.node("isnan", tuple([side for side in sides if side.terms] or sides)[:1])
         args = [self.scalar(part) for part in template[1:] if type(part) is tuple]
         if op == "float":
             return values.floating(template[1], template[2], *args)

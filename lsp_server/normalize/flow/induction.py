@@ -6,6 +6,7 @@ from functools import partial
 from lsp_server.binary.program import Variable
 from lsp_server.normalize.flow.algebra import Algebra, is_condition, widened
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph, blocks_before
+from lsp_server.normalize.flow.chosen_steps import as_sum, fixed_step
 from lsp_server.normalize.flow.execute import Trace
 from lsp_server.normalize.flow.liveness import Use
 from lsp_server.normalize.flow.rehearsal import Rehearsal
@@ -224,7 +225,7 @@ class Induction:
         own = {carried.variable for carried in group}
         if any(is_condition(carried.initial) for carried in group):
             for carried in group:
-                carried.initial = self._as_sum(carried.initial)
+                carried.initial = as_sum(carried.initial, values)
         twins: dict[tuple[Node, Node], Node] = {}
         changing = [carried for carried in group if carried.variable not in self.solved]
         for carried in sorted(changing, key=self._is_temporary):  # named first
@@ -310,13 +311,6 @@ class Induction:
         local = self._declared and not self.values.optimised and cell[0] == self.values.stack.terms
         return bool(local) and not any(cell[1] in span for span in self._declared)
 
-    def _as_sum(self, value: Node) -> Node:
-        """`c ? 1 : 0` is known as `c`, so a counter that starts at `c ? 8 : 0` must be `8 * c`."""
-        if value.op != "select" or any(arm.terms for arm in value.args[1:]):
-            return value
-        condition, taken, other = value.args
-        return self.values.add(other, self.values.scale(condition, taken.constant - other.constant))
-
     def _choices(self, value: Node) -> set[Node]:
         """The values that a merge, or a merge of merges, can have."""
         seen, found, pending = {value}, set(), [value]
@@ -331,9 +325,10 @@ class Induction:
     def _next(self, cycle: Cycle, carried: Carried) -> Node:
         """A shortcut may leave a counter in another register, so only the other paths count."""
         following = self.resolve(carried.next)
-        if self.values.optimised and (step := self._fixed_step(cycle, carried, following)):
-            return self.values.add(carried.variable, step)
-        if self.values.optimised and (single := self._single_step(cycle, carried, following)):
+        values, variable = self.values, carried.variable
+        if values.optimised and (step := fixed_step(variable, following, cycle.bit, values)):
+            return values.add(variable, step)
+        if values.optimised and (single := self._single_step(cycle, carried, following)):
             return single
         if not (cycle.rejoined and following.op == "join" and following.data[0] is cycle.latch):
             return following
@@ -351,17 +346,6 @@ class Induction:
         if carried.variable in choices and updates and not self._is_passed_on(cycle, carried):
             return following  # it counts only some iterations
         return direct.pop()
-
-    def _fixed_step(self, cycle: Cycle, carried: Carried, following: Node) -> Node | None:
-        """That of a counter which an inner loop moves, if that loop runs at all."""
-        if following.op != "select" or following.args[0].loops & cycle.bit:
-            return None
-        steps = [
-            self._fixed_step(cycle, carried, arm) or self.values.subtract(arm, carried.variable)
-            for arm in following.args[1:]
-        ]
-        is_fixed = not any(step.loops & cycle.bit for step in steps)
-        return self.values.select(following.args[0], *steps) if is_fixed else None
 
     def _is_counter(self, value: Node) -> bool:
         """Whether it is, but for a constant, a variable that every path steps."""

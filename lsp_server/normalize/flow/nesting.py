@@ -1,6 +1,7 @@
 """Tells from the machine code whether two cycles are two loops of the source, or one."""
 
 from collections.abc import Callable, Iterable
+from functools import cache, partial
 
 from lsp_server.normalize.flow.blocks import Block, Cycle
 from lsp_server.normalize.flow.headers import Marks, is_same_loop
@@ -29,6 +30,7 @@ def split_loops(cycles: list[Cycle], line: Lines, marks: Marks | None) -> list[C
             if not cycle.holds(successor)
         ]
     split: list[Cycle] = []
+    steps_of = cache(partial(_steps_by_line, line=line))
     for cycle in cycles:
         if cycle.parent is None or any(other.parent is cycle for other in split):
             continue
@@ -37,14 +39,29 @@ def split_loops(cycles: list[Cycle], line: Lines, marks: Marks | None) -> list[C
             first = min(exits[cycle])[0]
             is_first = all(first <= number for number, _ in exits[cycle.parent])
             is_same |= is_first and (first, False) in exits[cycle]
-        is_same = is_same or _steps_outer_counter(cycle, cycle.parent, exits, line)
+        is_same = is_same or _steps_outer_counter(cycle, cycle.parent, exits, steps_of)
         if is_same and not _starts_anew(cycle, cycle.parent):
             split.append(cycle)
     return split
 
 
+def _steps_by_line(cycle: Cycle, line: Lines) -> set[tuple[object, int]]:
+    """The registers that its own code steps, each with the line on which it does."""
+    return {
+        ((line(block, at) or ())[:3], register)
+        for block in cycle.blocks
+        if block.loop is cycle
+        for at, instruction in block.code
+        for register, value in instruction.writes
+        if _is_step(register, value)
+    }
+
+
 def _steps_outer_counter(
-    cycle: Cycle, outer: Cycle, exits: dict[Cycle, list[tuple[Line, bool]]], line: Lines
+    cycle: Cycle,
+    outer: Cycle,
+    exits: dict[Cycle, list[tuple[Line, bool]]],
+    steps_of: Callable[[Cycle], set[tuple[object, int]]],
 ) -> bool:
     """On a path where the bound cannot be reached yet, the head only counts, and has no test."""
     if not (exits[cycle] and exits[outer]):
@@ -52,20 +69,10 @@ def _steps_outer_counter(
     head = min(exits[outer])[0][:3]
     if head >= min(exits[cycle])[0][:3]:
         return False
-    inner, around = (
-        {
-            register
-            for block in loop.blocks
-            if block.loop is loop
-            for at, instruction in block.code
-            for register, value in instruction.writes
-            if _is_step(register, value) and (line(block, at) or ())[:3] == head
-        }
-        for loop in (cycle, outer)
-    )
+    shared = [register for at, register in steps_of(cycle) & steps_of(outer) if at == head]
     # One that is loaded anew only holds a sum for a moment.
     writes = _writes(block for block in cycle.blocks if block.loop is cycle)
-    return any(all(x[0] not in ("load", "low") for x in writes[r]) for r in inner & around)
+    return any(all(x[0] not in ("load", "low") for x in writes[r]) for r in shared)
 
 
 def _starts_anew(cycle: Cycle, outer: Cycle) -> bool:

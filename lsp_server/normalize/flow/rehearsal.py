@@ -89,7 +89,7 @@ class Rehearsal:
 
     def _goes_round(self, cycle: Cycle, known: dict[Node, Node]) -> bool:
         """Whether an iteration that starts with these values may be followed by another."""
-        reached = [cycle.header]
+        reached, seen = [cycle.header], {cycle.header}
         for block in reached:
             successors = [s for s in block.successors if cycle.holds(s)]
             if block.ending == "branch" and block.loop is cycle:
@@ -99,5 +99,6 @@ class Rehearsal:
                     successors = [
                         s for s in successors if s is block.successors[not outcome.constant]
                     ]
-            reached += [successor for successor in successors if successor not in reached]
-        return cycle.latch in reached
+            reached += [successor for successor in successors if successor not in seen]
+            seen.update(successors)
+        return cycle.latch in seen

@@ -124,7 +124,9 @@ def _separate_scan(header: Block, sources: list[Block], spans: Spans) -> bool:
         ways_on = {s for block in scan for s in block.successors} - scan
         plain = _only_reads(scan) and _length(scan) <= 2 * _length(whole - scan)
         alone = not side_entries and not any(s in scan for s in sources if s is not source)
-        if plain and alone and ways_on and ways_on <= whole:
+        # In `while (c == ' ' || c == '\t')`, the rest is only the second test.
+        goes_on = any(i.sets - {FLAGS} or i.stores for x in whole - scan for _, i in x.code)
+        if plain and alone and goes_on and ways_on and ways_on <= whole:
             _give_outer_header(header, [source])
             return True
     return False

@@ -117,7 +117,8 @@ def _continued(
 def _element_at(held: Carried, loop: Loop, body: list[Statement], context: Context) -> Node | None:
     """One that is loaded anew at another's next value is `a[best]`, as in a pivot search."""
     values = context.values
-    parts = atoms(held.next.args[0]) if held.next.op == "load" else ()
+    is_element = held.next.op == "load"
+    parts = list(walk(held.next.args, lambda x: x.op in ("sum", "load"))) if is_element else []
     for place in (c for c in loop.carried if c.next in parts and c.next.op == "select"):
         now, first = (
             values.substitute(held.next, {place.next: x}) for x in (place.variable, place.initial)

@@ -51,6 +51,8 @@ class Context:
         """The value of each index in the last iteration that does work."""
         self.dropped: set[Node] = set()
         """The indices of the loops that were dropped as copies."""
+        self.copied: set[Node] = set()
+        """The fields that unoptimised code copies into a structure which it keeps to itself."""
         self.lookups = 0
         """The loops of the inlined callees that were taken out, and that return a pointer."""
         self.unrolled: Collection[Position | None] = ()

@@ -13,6 +13,7 @@ class Places:
         self.function = function
         self.lines = lines
         self._positions: dict[Site, Position | None] = {}
+        self._numbers: dict[int, Line | None] = {}
 
     def position(self, site: Site) -> Position | None:
         """Where a statement is in the function's own text: inlined code is at its call."""
@@ -38,8 +39,14 @@ class Places:
 
     def line(self, block: Block, address: int) -> Line | None:
         """In the function's own code, or in what the compiler inlined into that."""
-        position = self.lines.at(address)
-        if position is None or block.anchor is not None:
+        if block.anchor is not None:
+            return None
+        if address not in self._numbers:
+            self._numbers[address] = self._line(address)
+        return self._numbers[address]
+
+    def _line(self, address: int) -> Line | None:
+        if (position := self.lines.at(address)) is None:
             return None
         depth, start, inlines = 0, 0, self.function.inlines
         while inline := next((i for i in inlines if i.covers(address)), None):

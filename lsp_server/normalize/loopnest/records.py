@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.statements import Read, Statement, Store, each, replace
+from lsp_server.normalize.loopnest.statements import Read, Statement, Store, each, loops_in, replace
 
 _MAX_PADDING = 4
 _LEAST_PADDED = 16
@@ -20,6 +20,7 @@ def is_filled(step: int, fields: Collection[tuple[int, int]]) -> bool:
 
 def split_records(body: list[Statement], context: Context) -> None:
     values = context.values
+    sums = {c.next: c.variable for loop in loops_in(body) if loop.lanes > 2 for c in loop.carried}
     wide: dict[Node, int] = {}
     for read in each(body):
         if isinstance(read, Read) and read.size > 16:
@@ -30,6 +31,10 @@ def split_records(body: list[Statement], context: Context) -> None:
         if not isinstance(store, Store) or store.size not in (16, 32, 64):
             return None
         lanes = store.value.args if store.value.op == "pair" else (store.value, store.value)
+        total = sums.get(lanes[0])
+        if total and total is not lanes[0] and lanes[1] not in sums and total in lanes[1].args:
+            # Only the first lane of these sums is followed round the loop.
+            return [Store(store.site, store.address, lanes[0], 8, store.conditional)]
         parts = walk(lanes, lambda node: node.op != "load") if wide and store.size > 16 else ()
         loads = [x for x in parts if x.op == "load" and wide.get(x.args[0], 0) >= store.size]
         return [

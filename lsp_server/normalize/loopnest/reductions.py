@@ -170,9 +170,10 @@ def _is_flag(carried: Carried, loop: Loop) -> bool:
 
 
 def _is_truth(value: Node) -> bool:
-    """A test for a negative number becomes a shift of its sign."""
+    """A test for a negative number becomes a shift of its sign, and a bit field is masked."""
     is_sign = value.op == "shr" and value.args[1].constant in (31, 63) and not value.args[1].terms
-    return is_sign or is_condition(value)
+    is_bit = value.op == "and" and value.args[1].constant == 1 and not value.args[1].terms
+    return is_sign or is_bit or is_condition(value)
 
 
 def _only_steps(carried: Carried, loop: Loop) -> bool:

@@ -171,18 +171,24 @@ def _try_factor(
     scaler = Scaler(loop, factor, values)
     tables = [{loop.index: values.add(loop.index, values.integer(k))} for k in range(1, factor)]
 
-    def firsts(items: list[tuple[Node, ...]]) -> list[bool] | None:
+    def firsts(items: list[tuple[Node, ...]]) -> list[bool]:
+        """Whether each is followed by all its copies."""
         scaled = [tuple(map(scaler.scale, item)) for item in items]
         copies = {
             item: [tuple(values.substitute(v, table, loop.bit) for v in item) for table in tables]
             for item in scaled
         }
-        leads = [all(copy in copies and copy != item for copy in copies[item]) for item in scaled]
-        return leads if sum(leads) * factor == len(items) and not scaler.failures else None
+        return [all(copy in copies and copy != item for copy in copies[item]) for item in scaled]
 
+    # The addresses alone are quick to try.
+    if (
+        sum(firsts([(store.address,) for store in stores])) * factor < len(stores)
+        or scaler.failures
+    ):
+        return False
     leading = firsts([(store.address, store.value) for store in stores])
     kept = {carried: firsts([(term,) for term in terms]) for carried, terms in sums.items()}
-    if leading is None or None in kept.values():
+    if scaler.failures or any(sum(x) * factor != len(x) for x in (leading, *kept.values())):
         return False
     dropped = {store for store, leads in zip(stores, leading, strict=True) if not leads}
 
@@ -192,7 +198,7 @@ def _try_factor(
 
     replace(loop.body, change)
     for carried, terms in sums.items():
-        chosen = [term for term, leads in zip(terms, kept[carried] or [], strict=True) if leads]
+        chosen = [term for term, leads in zip(terms, kept[carried], strict=True) if leads]
         carried.next = accumulate(carried, chosen, values)
     rescale(loop, factor, scaler.scale, values)
     return True

@@ -18,7 +18,7 @@ from lsp_server.normalize.loopnest.statements import (
     loops_in,
     replace,
 )
-from lsp_server.normalize.loopnest.text import BLANK
+from lsp_server.normalize.loopnest.text import BLANK, text_lengths
 
 _CHOICES = ("select", "max", "min", "join", "and")
 _NEXT_CHUNK = ("GOMP_loop_", "GOMP_sections_next", "__kmpc_dispatch_next")
@@ -61,15 +61,20 @@ def remove_temporaries(body: list[Statement], context: Context, spared: set[Stat
 
     def change(statement: Statement) -> list[Statement] | None:
         if isinstance(statement, Store | Read) and statement.address.terms == stack.terms:
-            return None if statement in spared or context.base(statement.address) in indexed else []
+            if statement in spared or (local := context.base(statement.address)) in indexed:
+                return None
+            if isinstance(statement, Store) and not context.optimised and local not in passed:
+                is_field = statement.value.op == "load" and context.variable_at(*local)
+                context.copied.update(statement.value.args if is_field else ())
+            return []
         return None
 
+    passed = {context.base(x) for x in context.values.escaped if x.terms == stack.terms}
     replace(body, change)
 
 
 def expand_block_moves(body: list[Statement], context: Context) -> None:
-    values, merges = context.values, assignments(body)
-    lengths = {s.results[0] for s in each(body) if isinstance(s, Call) and s.symbol == "strlen"}
+    values, merges, lengths = context.values, assignments(body), text_lengths(body)
 
     def change(call: Statement) -> list[Statement] | None:
         if isinstance(call, Loop) and context.optimised:
@@ -82,7 +87,8 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         if values.fortran and not source.terms and source.constant & 0xFF == BLANK:
             call.arguments[1] = values.integer(BLANK)
             return None  # the padding of a string
-        if count.terms and lengths.issuperset(atoms(count)):
+        is_inline_text = call.callee is None and lengths and not lengths.isdisjoint(walk([count]))
+        if is_inline_text or (count.terms and lengths.issuperset(atoms(count))):
             call.symbol, call.known = "strcpy", known_callee("strcpy")
             return None  # the optimiser makes this of that, once it knows the text's length
         if call.callee is None and count.op == "sum" and count.args[0].op == "shr":

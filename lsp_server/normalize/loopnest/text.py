@@ -3,6 +3,7 @@
 Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
 
+from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import known_callee
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.outline import is_element
@@ -85,3 +86,7 @@ def _pads(statement: Statement) -> bool:
         statement.arguments[1:2] if isinstance(statement, Call) and is_block_move(statement) else []
     )
     return any(not fill.terms and fill.constant == BLANK for fill in fills)
+
+
+def text_lengths(body: list[Statement]) -> set[Node]:
+    return {s.results[0] for s in each(body) if isinstance(s, Call) and s.symbol == "strlen"}
