@@ -62,7 +62,9 @@ class Traffic:
         moving = [event for event in events if swept.isdisjoint(self._arrays(event.address))]
         # Nor does the one at which a search stopped, which some builds reach within the search.
         searches = sum(child.bit for child in inner if _is_search(child))
-        moving = [s for s in moving if not (searches and self._follows(s.address, searches))]
+        found = [s for s in moving if self._follows(s.address, searches)] if searches else []
+        copies = {self._statement(s) for s in found if self._context.optimised} - {None}
+        moving = [s for s in moving if not (found and (s in found or self._statement(s) in copies))]
         # Nor does a field of what a callee has just returned.
         moving = [s for s in moving if not _is_returned(s.address, loop, self._assigned)]
         # Nor does the end of a text, which some builds find with `strlen`.
@@ -84,6 +86,11 @@ class Traffic:
         best = {c.variable for c in loop.carried if _is_position(c, loop)}
         reads = [s for s in moving if isinstance(s, Read)] if best else []
         return {*moving} - {s for s in reads if not best.isdisjoint(walk([s.address]))}
+
+    def _statement(self, access: Store | Read) -> Hashable:
+        """The same for the optimiser's copies of an access."""
+        origin = self._context.origin(access.site)
+        return origin and (origin, self._context.base(access.address))
 
     def _is_chosen(self, address: Node, loop: Loop) -> bool:
         pointer = without_constant(address)

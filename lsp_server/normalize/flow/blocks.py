@@ -110,6 +110,8 @@ class Block:
     """The symbol of the callee that is inlined after it."""
     shortcut: bool = False
     """It was the latch of a loop that jump threading made, and now leads to the real one's."""
+    resumes: "Block | None" = None
+    """Where in the middle of the body the machine code of that shortcut goes on."""
     predecessors: list["Block"] = field(default_factory=list)
     order: int = -1
     dominator: "Block | None" = None

@@ -55,6 +55,7 @@ def rejoin(cycle: Cycle) -> None:
     """Makes it a way round the loop that holds it. The graph must then be analysed again."""
     assert cycle.parent is not None
     cycle.latch.successors, cycle.latch.shortcut = [cycle.parent.latch], True
+    cycle.latch.resumes = cycle.header
 
 
 def _with_cycles(

@@ -18,6 +18,7 @@ from lsp_server.normalize.flow.gates import Gate, gate_of
 from lsp_server.normalize.flow.liveness import Cell, Touch
 from lsp_server.normalize.flow.registers import live_registers
 from lsp_server.normalize.flow.routines import TooLargeError
+from lsp_server.normalize.flow.shortcuts import next_values, surely_set
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.library import known_callee
 from lsp_server.normalize.lift.architectures import Convention
@@ -44,6 +45,8 @@ class Trace:
     """What went into vector lanes that are not followed."""
     left: dict[Cycle, list[set[Node]]] = field(default_factory=dict)
     """The values that each way out of a loop takes with it."""
+    resumed: dict[Block, set[Node]] = field(default_factory=dict)
+    """The variables that each shortcut is sure to set."""
     final: State = field(default_factory=dict)
 
 
@@ -118,6 +121,7 @@ class _Executor:
         outputs: dict[Block, State] = {}
         readers: dict[Block, int] = {}
         entries: dict[Cycle, tuple[State, State]] = {}
+        middles = {block.resumes: State() for block in self.graph.blocks if block.resumes}
         for block in self.graph.blocks:
             cycle = block.loop
             is_header = cycle is not None and cycle.header is block
@@ -141,7 +145,14 @@ class _Executor:
                         state[key] = self.values.node("pair", (state[key], second))
                 state.update(self.pinned.get(cycle, ()))
                 entries[cycle] = before, state.copy()
+            if block in middles:
+                middles[block] = state.copy()
             self._run_block(block, state)
+            if block.resumes and cycle in entries and block.resumes.loop is cycle:
+                live, middle = self.live[block.resumes], middles.get(block.resumes, {})
+                found = next_values(entries[cycle][1], middle, state, live, self.values)
+                self.trace.resumed[block] = surely_set(entries[cycle][1], found)
+                state.update(found)
             if cycle and cycle.latch is block:
                 self._close(cycle, *entries.pop(cycle), state)
             elif block is self.graph.exit:

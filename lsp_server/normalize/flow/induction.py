@@ -341,6 +341,7 @@ class Induction:
         if len(direct) != 1:
             return following
         # A search notes a counter there. Anything else may only be passing through the register.
+        updates |= any(variable in self.trace.resumed.get(source, ()) for source in sources)
         if direct == {carried.variable} and (updates or any(map(self._is_counter, choices))):
             return following
         if carried.variable in choices and updates and not self._is_passed_on(cycle, carried):

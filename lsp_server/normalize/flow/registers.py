@@ -35,6 +35,9 @@ def live_registers(graph: Graph, convention: Convention) -> dict[Block, frozense
     for cycle in graph.cycles:
         for end in {s for block in cycle.blocks for s in block.successors if not cycle.holds(s)}:
             sources[end].append(cycle.latch)
+    for block in graph.blocks:
+        if block.resumes in sources:
+            sources[block.resumes].append(block)
     fresh = dict(live)
     while fresh:
         for block in reversed(graph.blocks):

@@ -31,7 +31,7 @@ def short_loops(loops: Iterable[LoopFacts], earlier: Collection[object] = ()) ->
     def operations(loop: LoopFacts) -> float:
         trips = loop.fixed_trips
         # A triangle's length is fixed once the loop around it is unrolled, and may then be 0.
-        may_be_short = loop.trips or (loop.trips is not None and loop.position in earlier)
+        may_be_short = loop.trips is not None
         if not trips and may_be_short and all(f in longest for f, _ in loop.trips or ()):
             trips = max(sum(max(c * longest[f], 0) if f else c for f, c in loop.trips or ()), 1)
         if trips:
@@ -115,6 +115,7 @@ def _repeat(cycle: Cycle, blocks: list[Block], tests: list[Block], last: int) ->
         copies = {block: copy(block) for block in blocks}
         for block, twin in copies.items():
             twin.successors = [copies.get(s, s) for s in block.successors]
+            twin.resumes = block.resumes and copies.get(block.resumes)
             if block in tests:
                 _follow(twin, [copies[s] for s in block.successors if s in inside])
         copies[cycle.latch].successors = [following]

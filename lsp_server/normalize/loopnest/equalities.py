@@ -4,9 +4,11 @@ Under `if (i == k)` it writes `a[k]` for `a[i]`, which would seem to be every it
 """
 
 from collections.abc import Iterator
+from functools import partial
 
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.values import Node, without_constant
 from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
+from lsp_server.normalize.loopnest.carried import is_repeatable
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
     If,
@@ -26,6 +28,49 @@ def restore_subscripts(body: list[Statement], context: Context) -> None:
             _restore(arm, loop, index, context)
 
 
+def assume_equal(body: list[Statement], context: Context) -> bool:
+    """Under `if (a == b)`, subscripts take the steadier of the two. Returns whether any did.
+
+    The optimiser takes either. Only the C and the model's facts rest on this.
+    """
+    found = False
+    for loop in loops_in(body):
+        for test in (s for s in each(loop.body, into_loops=False) if isinstance(s, If)):
+            if table := _steadier(test.condition, loop, context):
+                arm = test.then if test.condition.data[0] == EQUAL else test.otherwise
+                accesses = [s for s in each(arm) if isinstance(s, Store | Read)]
+                moved = {
+                    s.address: context.values.substitute(s.address, dict(table))
+                    for s in accesses
+                    if not table.keys().isdisjoint(s.address.args)
+                }
+                if moved:
+                    rewrite(arm, partial(context.values.substitute, table=moved))
+                    found = True
+    return found
+
+
+def _steadier(condition: Node, loop: Loop, context: Context) -> dict[Node, Node]:
+    """The side of an equality that is the harder to foresee, with what it is equal to."""
+    if not _is_equality(condition, loop):
+        return {}
+    ranks = {
+        side: (not is_repeatable(side, loop), bool(side.loops & loop.bit))
+        for side in condition.args
+    }
+    steady, other = sorted(ranks, key=ranks.__getitem__) if len(ranks) == 2 else condition.args
+    atom = without_constant(other)
+    if ranks[steady] == ranks[other] or atom.op in ("sum", "index") or not steady.terms:
+        return {}
+    return {atom: context.values.add(steady, context.values.integer(-other.constant))}
+
+
+def _is_equality(condition: Node, loop: Loop) -> bool:
+    """Whether it tests integers for that, and varies in the loop."""
+    is_test = condition.op == "compare" and condition.data in ((EQUAL, 0), (LESS | GREATER, 0))
+    return is_test and bool(condition.loops & loop.bit)
+
+
 def single_iterations(loop: Loop, context: Context) -> Iterator[tuple[If, list[Statement], Node]]:
     """Each test that only one iteration passes, what that one runs, and its index."""
     for test in (s for s in each(loop.body) if isinstance(s, If)):
@@ -35,8 +80,7 @@ def single_iterations(loop: Loop, context: Context) -> Iterator[tuple[If, list[S
 
 def _known_index(condition: Node, loop: Loop, context: Context) -> Node | None:
     """What the loop's index is where the two sides are equal."""
-    is_equality = condition.op == "compare" and condition.data in ((EQUAL, 0), (LESS | GREATER, 0))
-    if not (is_equality and condition.loops & loop.bit):
+    if not _is_equality(condition, loop):
         return None
     values = context.values
     step, rest = values.split(values.subtract(*condition.args), loop.index)

@@ -37,6 +37,7 @@ def lines_of(loop: Loop, context: Context) -> range:
     if here is None:
         return range(0)
     sites = [s.site for s in each(loop.body) if isinstance(s, Store | Call | Loop)]
+    sites += loop.rolled
     # One store may serve both arms of a test, and then has the loop's line.
     merged = [
         s for s in each(loop.body) if isinstance(s, Store) and context.position(s.site) == here

@@ -3,6 +3,7 @@
 from lsp_server.binary.program import Inline
 from lsp_server.normalize.loopnest import (
     carried,
+    choosing,
     copies,
     counters,
     dead_arrays,
@@ -102,6 +103,8 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         guesses.assume_wide(body, context),
         guesses.assume_steady(body, context),
         guesses.assume_indexed(body, context),
+        context.optimised and choosing.restore_choices(body, context),
+        equalities.assume_equal(body, context),
         counters.assume_counters(body, context),
         counters.assume_counted(body, context),
         context.values.fortran and guesses.drop_counters(body, context),

@@ -197,6 +197,7 @@ def _try_factor(
         return [] if varying or statement in dropped else None
 
     replace(loop.body, change)
+    loop.rolled = [store.site for store in stores if store in dropped]
     for carried, terms in sums.items():
         chosen = [term for term, leads in zip(terms, kept[carried], strict=True) if leads]
         carried.next = accumulate(carried, chosen, values)

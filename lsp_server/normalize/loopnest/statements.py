@@ -168,6 +168,8 @@ class Loop:
     """It and another part of its source's loop touch the elements of each other's iterations."""
     may_recur: bool = False
     """It loads such a place into a lane that is not followed, and may or may not use it."""
+    rolled: list[Site] = field(default_factory=list)
+    """Its stores that were dropped as later iterations. The source may have spelled them out."""
     tests: list[Site] = field(default_factory=list)
     """Those of its counter."""
     ahead: list["Statement"] = field(default_factory=list)
