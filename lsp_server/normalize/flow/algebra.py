@@ -6,6 +6,7 @@ from collections.abc import Callable
 from math import frexp
 
 from lsp_server.binary.image import Image
+from lsp_server.normalize.flow.float_idioms import against_infinity, is_doubled_half
 from lsp_server.normalize.flow.values import Node, Values, alignment, atoms
 from lsp_server.normalize.lift.instruction import ALWAYS, EQUAL, GREATER, LESS
 
@@ -192,6 +193,8 @@ class Algebra(Values):
         """`size` is that of a floating-point comparison, or 0."""
         if size:
             left, right = self.as_float(left, size), self.as_float(right, size)
+            if self.fortran and (outcome := against_infinity(left, right, outcomes)) is not None:
+                return self.integer(outcome)
         elif left.terms == right.terms:
             difference = left.constant - right.constant
             outcome = LESS if difference < 0 else GREATER if difference else EQUAL
@@ -330,8 +333,8 @@ class Algebra(Values):
             return other if is_same else None
         if size:
             taken, other = self.as_float(taken, size), self.as_float(other, size)
-        elif right is self.zero and other.op == "to_float" and _is_doubled_half(taken):
-            return other  # how an unsigned number is converted
+        elif right is self.zero and other.op == "to_float" and is_doubled_half(taken):
+            return other
         if {taken, other} == {left, right}:
             name = "min" if taken is left else "max"
             if size:
@@ -418,11 +421,6 @@ def _retest(value: Node, test: Node) -> int:
     inner = value.args[0] if value.op == "select" else value
     is_same = inner is not value and inner.op == "compare" and inner.args == test.args
     return inner.data[0] if is_same and not inner.data[1] else 0
-
-
-def _is_doubled_half(value: Node) -> bool:
-    half = value.args[0] if value.op == "fadd" and value.args[0] is value.args[1] else value
-    return half is not value and half.op == "to_float" and half.args[0].op == "or"
 
 
 def _may_be_byte(value: Node, depth: int = 4) -> bool:

@@ -96,7 +96,7 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         rolled,
         context.optimised and short_vectors.roll_short_vectors(body, context),
         not context.optimised and dead_arrays.remove_dead_arrays(body, context),
-        not context.optimised and repeats.drop_repeats(body, context),
+        repeats.drop_repeats(body, context),
         not context.optimised and carried.restore_loads(body, context),
         context.optimised and reloads.restore_reloads(body, context),
         tails.join_tails(body, context),

@@ -179,7 +179,7 @@ def _is_truth(value: Node) -> bool:
 def _only_steps(carried: Carried, loop: Loop) -> bool:
     """Whether it and its inner loops add only what is the same in every iteration."""
     own = [x for x in walk([carried.next], lambda x: x.op in _STEPS) if x.loops & loop.bit]
-    if any(node.op not in (*_STEPS, "phi", "join") for node in own):
+    if any(node.op not in (*_STEPS, "phi", "join", "index") for node in own):
         return False
     varying = sum(inner.bit for inner in loops_in([loop]))
     sources = definitions(loop.body)
@@ -188,7 +188,7 @@ def _only_steps(carried: Carried, loop: Loop) -> bool:
         assigns = [s for s in each(loop.body) if isinstance(s, Assign) and s.variable in parts]
         if any(assign.tested & varying for assign in assigns):
             return False
-    return all(x.op in _STEPS or x in sources or x is carried.variable for x in parts)
+    return all(x.op in (*_STEPS, "index") or x in sources or x is carried.variable for x in parts)
 
 
 def _is_for_callee(carried: Carried, loop: Loop) -> bool:
