@@ -1,6 +1,7 @@
 """DWARF entries: which source function each piece of code is, and what was inlined into it."""
 
 import io
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,8 +12,17 @@ from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFI
 from lsp_server.binary.commons import unplaced_members
 from lsp_server.binary.image import Image, Range, Symbol
 from lsp_server.binary.lines import Row, file_table, read_rows
-from lsp_server.binary.names import source_names, without_template_arguments
-from lsp_server.binary.program import Inline, Language, Position, Returned, Variable, is_system_file
+from lsp_server.binary.names import is_standard_library, source_names, without_template_arguments
+from lsp_server.binary.program import (
+    Arity,
+    Inline,
+    Language,
+    Position,
+    Returned,
+    Variable,
+    is_system_file,
+)
+from lsp_server.binary.prototypes import arity_of, symbol_of
 from lsp_server.binary.variables import (
     describe_type,
     holder,
@@ -89,6 +99,10 @@ class DebugInfo:
         self.subprograms: dict[int, Subprogram] = {}
         """By the start of each of their address ranges."""
         self.dead_ends: set[int] = set()
+        self.arities: dict[str, Arity] = {}
+        names = Counter(symbol.name for symbol in image.functions)
+        self._unread = {*image.imports.values(), *(x for x, count in names.items() if count == 1)}
+        """The symbols whose prototypes have not been met. Several files may each have an `init`."""
         self._defined: dict[tuple[str | None, Position | None], Position] = {}
         """Where a function opens, by its name and the place of its prototype."""
 
@@ -132,6 +146,8 @@ class DebugInfo:
         fortran = unit.language == "fortran"
         for die in scope.iter_children():
             if die.tag == "DW_TAG_subprogram":
+                if not fortran:
+                    self._note_prototype(die)
                 ranges = self._ranges(die)
                 if ranges:
                     name = text(die, "DW_AT_name")
@@ -202,8 +218,18 @@ class DebugInfo:
     def _note_call(self, die: Any) -> None:
         after, origin = _CALL_SITES[die.tag]
         known = after in die.attributes and origin in die.attributes
-        if known and inherited(die.get_DIE_from_attribute(origin), "DW_AT_noreturn"):
+        callee = die.get_DIE_from_attribute(origin) if known else None
+        if callee and inherited(callee, "DW_AT_noreturn"):
             self.dead_ends.add(die.attributes[after].value)
+        if callee and not self._is_fortran(die):
+            self._note_prototype(callee)
+
+    def _note_prototype(self, die: Any) -> None:
+        if (symbol := symbol_of(die)) in self._unread and not is_standard_library(symbol):
+            self._unread.remove(symbol)
+            is_c = inherited(die.cu.get_top_DIE(), "DW_AT_language") not in _CXX
+            if arity := arity_of(die, is_c=is_c):
+                self.arities[symbol] = arity
 
     def _inline(self, die: Any, children: tuple[Inline, ...]) -> Inline:
         name = without_template_arguments(text(die, "DW_AT_name") or "inlined")

@@ -90,9 +90,13 @@ def read_program(
             except Exception as error:
                 functions.append(_function(group, None, lines))
                 problems = problems or [_damaged(error)]
-    dead_ends = frozenset(debug.dead_ends if debug else ())
     return Program(
-        image, lines, _with_outlined(functions, image, lines), tuple(problems), dead_ends
+        image,
+        lines,
+        _with_outlined(functions, image, lines),
+        tuple(problems),
+        frozenset(debug.dead_ends if debug else ()),
+        debug.arities if debug else {},
     )
 
 

@@ -22,6 +22,13 @@ class Position(NamedTuple):
     column: int | None = None
 
 
+class Arity(NamedTuple):
+    """How many arguments of each kind a function takes. Pointers are integers."""
+
+    integers: int
+    floats: int
+
+
 @dataclass(frozen=True)
 class Span:
     file: str
@@ -160,6 +167,8 @@ class Program:
     problems: tuple[str, ...] = ()
     dead_ends: frozenset[int] = frozenset()
     """The addresses after calls that never return. The code there belongs to another path."""
+    arities: Mapping[str, Arity] = field(default_factory=dict)
+    """By symbol, of the functions whose prototypes are known."""
 
 
 def is_system_file(path: str) -> bool:

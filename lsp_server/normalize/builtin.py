@@ -77,7 +77,7 @@ class Builtin:
     def __init__(self, program: Program) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self.program = program
-        self.routines = Routines(program.image, program.dead_ends)
+        self.routines = Routines(program.image, program.dead_ends, program.arities)
         self._inlines = {f.entry: f.inlines for f in program.functions if f.inlines}
         self._statics = Statics(self.routines)
         self._callers = Callers(self.routines, {f.entry: f.variables for f in program.functions})

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from lsp_server.binary.image import Symbol
+from lsp_server.binary.program import Arity
 from lsp_server.normalize.lift.instruction import Instruction
 
 Code = list[tuple[int, Instruction]]
@@ -106,6 +107,8 @@ class Block:
     """An inlined callee has just returned."""
     spares: frozenset[int] = frozenset()
     """For a call: the result registers that the callee can be seen to leave alone."""
+    arity: Arity | None = None
+    """For a call: its arguments, if the callee's prototype is known."""
     enters: str | None = None
     """The symbol of the callee that is inlined after it."""
     shortcut: bool = False

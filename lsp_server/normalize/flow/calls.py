@@ -4,22 +4,20 @@ from collections.abc import Iterable
 from math import inf
 
 from lsp_server.binary.names import is_internal
-from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
+from lsp_server.normalize.flow.algebra import Algebra
+from lsp_server.normalize.flow.arguments import Arguments, in_registers
 from lsp_server.normalize.flow.blocks import Block
-from lsp_server.normalize.flow.evaluate import Evaluator, Key
+from lsp_server.normalize.flow.evaluate import Evaluator
 from lsp_server.normalize.flow.liveness import Cell
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Known, known_callee, string_member
 from lsp_server.normalize.lift.architectures import Convention
-from lsp_server.normalize.lift.instruction import EQUAL, registers_in
+from lsp_server.normalize.lift.instruction import EQUAL
 from lsp_server.normalize.loopnest.statements import Call, Read, Site
 
 _LEAVES_ARGUMENTS = ("reads", "memory")
 _SETS_ONLY_FIRST = ("write", "append")
 _RETURNS_FIRST = ("strcpy", "strncpy", "strcat", "strncat")
-_READS_ANY = ("io", "mpi", "blas", "writes", "container", "stop", "memory")
-_ACCUMULATING = ("fadd", "fsub", "fmax", "fmin")
-_MAX_STACK_ARGUMENTS = 32
 _MAX_EXPONENT = 16
 _MAX_COMPARED = 256
 _MAX_LITERAL = 3
@@ -45,57 +43,30 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
         chosen = machine.scalar(pointer)
     elif pointer and block.loop:
         machine.value(pointer)  # other builds read it with an instruction of its own
-    # Unoptimised code also works out in these registers what it stores.
-    meant = written if values.optimised else written - _stored_from(block, convention)
-    integers = _arguments(machine, convention.arguments, meant, known.integers if known else None)
-    if not values.optimised:  # an argument is set for that alone
-        written -= set(convention.float_arguments) & _read_again(block)
-    elif values.fortran:  # it seldom passes a number in a register
-        written -= set(convention.float_arguments)
-    floats = _arguments(
-        machine, convention.float_arguments, written, known.floats if known else None
-    )
+    arguments = Arguments(machine, block, convention, known, written)
+    integers, floats = arguments.integers, arguments.floats
     loops = block.loop.mask if block.loop else 0
     registers = (*convention.results, *convention.float_results)
-    _raise_doubts(machine, symbol, known, written - {convention.stack, convention.frame})
+    _raise_doubts(machine, symbol, known, arguments.written - {convention.stack, convention.frame})
     if known and known.effect == "math":
         if symbol == "cabsf":  # it gets both parts of its number in one register
             floats += [machine.halves[value] for value in floats if value in machine.halves]
-        arguments = tuple([values.as_float(value, 8) for value in floats] + integers)
-        state.update(dict.fromkeys(registers, _math(machine, known, arguments)))
-        state[convention.float_results[1]] = values.node("math", arguments, "imaginary")
+        numbers = tuple([values.as_float(value, 8) for value in floats] + integers)
+        state.update(dict.fromkeys(registers, _math(machine, known, numbers)))
+        state[convention.float_results[1]] = values.node("math", numbers, "imaginary")
         if symbol and "sincos" in symbol:
             for register, name in zip(convention.arguments, ("sin", "cos"), strict=False):
                 where = machine.value(("reg", register))
-                machine.store(where, values.node("math", arguments, name), 8)
+                machine.store(where, values.node("math", numbers, name), 8)
         return
     compared = _short_length(machine, convention, known.length if known else None)
     compared = compared or _short_literal(machine, symbol, convention)
-    # The first argument may be in place already: as a result, or as the caller's own.
-    first = convention.arguments[0]
-    destination = machine.scalar(("reg", first))
-    unset = {first} - written if values.optimised or first == registers[0] else set()
-    if values.optimised and block.loop and _pushes(block, convention):
-        written |= set(convention.arguments[1:])  # they are full, whether set here or earlier
-    passed = _arguments(machine, convention.arguments, written | unset, None)
-    passed += _stack_arguments(machine, block, convention, written)
+    destination = machine.scalar(("reg", convention.arguments[0]))
+    passed, shown, unshown = arguments.declared(block.arity) if block.arity else arguments.guessed()
     local = [value for value in passed if value.terms in machine.frames]
     machine.touches += [((value.terms, value.constant), "pass") for value in local]
     copies = known is not None and known.effect == "copy"
     machine.escape([] if copies else passed)
-    spilled = _spilled(machine, block, convention) if values.optimised else set()
-    shown = [value if copies else _referent(machine, value) for value in integers]
-    shown += [value for value in floats if value not in spilled or value.op not in _ACCUMULATING]
-    unshown = []
-    if not known or known.effect in _READS_ANY:
-        unmeant = _arguments(machine, convention.arguments, written - meant, None)
-        given = [x for x in passed[len(unset) :] if x not in spilled]
-        given = [x for x in given if values.optimised or x not in unmeant or x in integers]
-        unshown = [_referent(machine, value) for value in given]
-        # What a search found may be in its register already.
-        unshown += [value for value in passed[: len(unset)] if _is_left_by_loop(value)]
-        unread = written - _read_again(block)
-        unshown += _arguments(machine, convention.float_arguments, unread, None)
     if known and (copies or known.token in _SETS_ONLY_FIRST):
         local = [value for value in passed[:1] if value.terms in machine.frames]
     elif known:  # `read` may as well set a global, or what an argument points to
@@ -122,6 +93,7 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     machine.has_called |= not known
     site = Site(machine.address, machine.anchor)
     call = Call(site, symbol, known, shown, results, block.callee, unshown, chosen)
+    call.is_exact = block.arity is not None
     machine.statements.append(call)
     machine.statements += [Read(site, x, compared) for x in integers if compared and x.loops]
 
@@ -145,15 +117,10 @@ def _raise_doubts(
         )
 
 
-def _is_left_by_loop(value: Node) -> bool:
-    arms = value.args[1:] if value.op == "select" else (value,)
-    return any(arm.op == "exit" and arm.data[1].op in ("select", "join") for arm in arms)
-
-
 def _read_string(machine: Evaluator, member: str, convention: Convention) -> Node:
     """What a member of `std::string` returns. Unoptimised code leaves those to libstdc++."""
     values = machine.values
-    text, index = _arguments(machine, convention.arguments, set(), 2)
+    text, index = in_registers(machine, convention.arguments[:2])
     if member in ("size", "length", "empty"):
         size = machine.load(values.add(text, values.integer(_STRING_SIZE)), 8)
         return values.compare(EQUAL, 0, size, values.zero) if member == "empty" else size
@@ -196,7 +163,7 @@ def _short_literal(machine: Evaluator, symbol: str | None, convention: Conventio
     if symbol not in ("strcmp", "strncmp"):
         return 0
     values = machine.values
-    *texts, most = _arguments(machine, convention.arguments, set(), 3)
+    *texts, most = in_registers(machine, convention.arguments[:3])
     fixed = [x.constant for x in texts if x.terms in ((), values.origin.terms)]
     sizes = [values.image.constant(at, _MAX_LITERAL).find(0) + 1 for at in fixed]
     sizes += [most.constant] if symbol == "strncmp" and fixed and not most.terms else []
@@ -223,73 +190,6 @@ def _power(values: Algebra, base: Node, exponent: int) -> Node:
         return base
     first = 1 if exponent % 2 else exponent // 2
     return values.floating("fmul", 8, *(_power(values, base, n) for n in (first, exponent - first)))
-
-
-def _arguments(
-    machine: Evaluator, registers: tuple[int, ...], written: set[int], count: int | None
-) -> list[Node]:
-    """With no prototype at hand, the arguments are the registers that were set just before."""
-    if count is not None:
-        return [machine.scalar(("reg", register)) for register in registers[:count]]
-    return [machine.scalar(("reg", register)) for register in registers if register in written]
-
-
-def _read_again(block: Block) -> set[int]:
-    """The registers whose last value the block itself has a use for."""
-    read: set[int] = set()
-    for _, instruction in block.code:
-        read |= instruction.reads if instruction.flow == "next" else set()
-        read -= instruction.sets
-    return read
-
-
-def _stored_from(block: Block, convention: Convention) -> set[int]:
-    """The registers whose last value was stored outside the frame, where no argument is saved."""
-    found: set[int] = set()
-    for _, instruction in block.code[:-1]:
-        if instruction.stores and instruction.reads.isdisjoint(
-            (convention.stack, convention.frame)
-        ):
-            found |= registers_in(tuple(value for _, value, _ in instruction.stores))
-        found -= instruction.sets
-    return found
-
-
-def _spilled(machine: Evaluator, block: Block, convention: Convention) -> set[Node]:
-    """The numbers that were just saved from a register that the call may spoil."""
-    cells = [cell for cell, how in machine.touches if how == "write" and cell[0] in machine.frames]
-    written = {register for _, instruction in block.code for register in instruction.sets}
-    homes: list[Key] = [*cells, *(written - {*convention.float_arguments})]
-    return {x for home in homes if (x := machine.state.get(home)) and x.op in FLOAT_OPERATIONS}
-
-
-def _stack_arguments(
-    machine: Evaluator, block: Block, convention: Convention, written: set[int]
-) -> list[Node]:
-    """They were stored just before. What lies above the pushed ones is the caller's own."""
-    if convention.arguments[-1] not in written:  # the registers fill up first
-        return []
-    top = machine.value(("reg", convention.stack))
-    pushes = _pushes(block, convention)
-    stored = {cell for cell, how in machine.touches if how == "write"}
-    found = []
-    for slot in range(pushes if pushes and machine.values.optimised else _MAX_STACK_ARGUMENTS):
-        cell = top.terms, top.constant + 8 * slot
-        if cell not in machine.state or cell not in stored:
-            break
-        found.append(machine.state[cell])
-    return found
-
-
-def _pushes(block: Block, convention: Convention) -> int:
-    return sum(bool(i.stores) and convention.stack in i.sets for _, i in block.code[:-1])
-
-
-def _referent(machine: Evaluator, value: Node) -> Node:
-    """Fortran passes a scalar by the address of a temporary."""
-    if value.terms in machine.frames:
-        return machine.state.get((value.terms, value.constant), value)
-    return value
 
 
 def _copied_globals(machine: Evaluator) -> set[Cell]:

@@ -97,6 +97,7 @@ class Inliner:
                 if raw.code and not raw.callee:
                     block.callee = self._targets.get((raw.code[-1][0], anchor))
                 self._inline(block, raw, stack)
+                block.arity = self.routines.arity(block.callee) if block.callee else None
                 if self._optimised and block.callee:
                     block.spares = self.routines.spared_by(block.callee)
         return copies[routine.symbol.address]

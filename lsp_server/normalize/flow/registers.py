@@ -1,10 +1,15 @@
 """Which registers may yet be read. Most are dead at most merges, and need no value there."""
 
+from lsp_server.binary.program import Arity
 from lsp_server.normalize.flow.blocks import Block, Graph
 from lsp_server.normalize.lift.architectures import Convention
 
 _MAX_KNOWN_INTEGERS = 3
 _MAX_KNOWN_FLOATS = 4
+
+
+def argument_registers(arity: Arity, convention: Convention) -> tuple[int, ...]:
+    return convention.arguments[: arity.integers] + convention.float_arguments[: arity.floats]
 
 
 def live_registers(graph: Graph, convention: Convention) -> dict[Block, frozenset[int]]:
@@ -18,6 +23,8 @@ def live_registers(graph: Graph, convention: Convention) -> dict[Block, frozense
     written: dict[Block, set[int]] = {}
     for block in graph.blocks:
         read = set(arguments if block.ending == "call" else ())
+        if block.arity:
+            read = {*argument_registers(block.arity, convention)}
         written[block] = set()
         for _, instruction in reversed(block.code):
             read -= instruction.sets

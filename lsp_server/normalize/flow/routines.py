@@ -2,9 +2,11 @@
 
 import struct
 from bisect import bisect_right
+from collections.abc import Mapping
 
 from lsp_server.binary.image import Image, Symbol
 from lsp_server.binary.names import is_cold, is_outlined
+from lsp_server.binary.program import Arity
 from lsp_server.normalize.flow.blocks import Code, RawBlock, Routine
 from lsp_server.normalize.flow.checks import without_checks
 from lsp_server.normalize.library import known_callee
@@ -23,8 +25,11 @@ class TooLargeError(Exception):
 
 
 class Routines:
-    def __init__(self, image: Image, dead_ends: frozenset[int]) -> None:
+    def __init__(
+        self, image: Image, dead_ends: frozenset[int], arities: Mapping[str, Arity]
+    ) -> None:
         self.image = image
+        self._arities = arities
         self._dead_ends = dead_ends
         self._decoder = decoder_for(image.architecture)
         self.convention = self._decoder.convention
@@ -53,6 +58,11 @@ class Routines:
             return None
         symbol = self.image.function_at.get(self.image.stubs.get(address, address))
         return self.at(address) if symbol and symbol.size <= limit else None
+
+    def arity(self, address: int) -> Arity | None:
+        """A well-known callee has its own rules."""
+        symbol = self.image.callee(address) if self._arities else None
+        return self._arities.get(symbol) if symbol and not known_callee(symbol) else None
 
     def spared_by(self, address: int) -> frozenset[int]:
         """The result registers that neither a routine nor its callees write."""
@@ -192,7 +202,10 @@ class Routines:
     ) -> dict[int, list[int]]:
         if self.image.architecture == "x86-64":
             formed = self._addresses(code)
-            return {jump: self._table(jump, code, formed) for jump in jumps}
+            # Fortran's `ASSIGN` and C's `&&label` take the address of a statement.
+            inner = (x for _, x in formed if x in code and x not in self.image.function_at)
+            labels = list(dict.fromkeys(inner))
+            return {jump: self._table(jump, code, formed) or labels for jump in jumps}
         # AArch64 tables hold scaled offsets of several widths. The code that nothing else
         # reaches serves as well.
         jumps = [j for j in jumps if any(_is(code, j - back, "adr") for back in range(4, 40, 4))]

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.evaluate import Key, State
-from lsp_server.normalize.flow.values import Node, Terms, Values
+from lsp_server.normalize.flow.values import Node, Terms, Values, atoms
 
 _DATA = {*FLOAT_OPERATIONS, "load", "result", "math", "min", "max"}
 
@@ -38,5 +38,10 @@ def surely_set(top: State, found: State) -> set[Node]:
     return {
         top[key]
         for key, value in found.items()
-        if value is not top[key] and (type(key) is tuple or value.op in _DATA)
+        if value is not top[key] and (type(key) is tuple or _is_meant(value))
     }
+
+
+def _is_meant(value: Node) -> bool:
+    kinds = {atom.op for atom in atoms(value) if atom.loops}
+    return value.op in _DATA or kinds == {"phi"}

@@ -112,7 +112,7 @@ class _Guesser:
             return address.terms == self.values.stack.terms and address.constant < 0
         if node.op == "after":
             return self._is_blank(node.args[0])
-        if node.op in ("join", "select") and self.values.optimised and node not in self._met:
+        if node.op in ("join", "select") and node not in self._met:
             self._met.add(node)  # its slot was another variable's on some paths
             is_blank = any(x.terms and self._is_blank(x) for x in self._inputs(node))
             if is_blank:

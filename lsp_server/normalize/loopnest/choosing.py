@@ -1,4 +1,4 @@
-"""Gives a variable's next value the tests that choose it, where jump threading hid them.
+"""Gives a variable's next value the tests that choose it, where several paths meet at once.
 
 Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
@@ -22,7 +22,7 @@ _MAX_PATHS = 6
 def restore_choices(body: list[Statement], context: Context) -> bool:
     """Returns whether it did."""
     found = False
-    for loop in (loop for loop in loops_in(body) if loop.merged):
+    for loop in loops_in(body):
         merges = [c for c in loop.carried if c.next.op == "join"]
         own = each(loop.body, into_loops=False) if merges else []
         used = set(walk(x for s in each(loop.body) for x in operands(s))) if merges else set()

@@ -9,6 +9,7 @@ from collections import Counter
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.library import known_callee
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
@@ -39,6 +40,7 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
     """
     loops = loops_in(body)
     reducing = {context.position(x.site) for x in loops if x.carried and not _is_search(x)}
+    extremes = {context.position(x.site) for x in loops if _has_extreme(x) and x.carried[1:]}
     calls = {
         _line(s, context)
         for s in (each(body) if loops else ())
@@ -67,7 +69,9 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
         ):
             return []
         position = context.position(loop.site)
-        return [] if not own and _is_search(loop) and position and position in reducing else None
+        is_first = (_is_search(loop) or not loop.carried) and position in reducing
+        is_first |= position in extremes and not _has_extreme(loop)
+        return [] if position and is_first and not own else None
 
     if loops:
         replace(body, change)
@@ -76,6 +80,10 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
 
 def _is_search(loop: Loop) -> bool:
     return bool(loop.early_exit) or not loop.counted
+
+
+def _has_extreme(loop: Loop) -> bool:
+    return any(x.op in ("fmin", "fmax") for c in loop.carried for x in choices(c.next, {}))
 
 
 def _packing_lines(body: list[Statement], loops: list[Loop], context: Context) -> set[int | None]:

@@ -21,6 +21,7 @@ def is_filled(step: int, fields: Collection[tuple[int, int]]) -> bool:
 def split_records(body: list[Statement], context: Context) -> None:
     values = context.values
     sums = {c.next: c.variable for loop in loops_in(body) if loop.lanes > 2 for c in loop.carried}
+    blocks = {(s.address, s.size) for s in each(body) if isinstance(s, Read) and s.size >= 16}
     wide: dict[Node, int] = {}
     for read in each(body):
         if isinstance(read, Read) and read.size > 16:
@@ -31,6 +32,8 @@ def split_records(body: list[Statement], context: Context) -> None:
         if not isinstance(store, Store) or store.size not in (16, 32, 64):
             return None
         lanes = store.value.args if store.value.op == "pair" else (store.value, store.value)
+        if store.value.op == "load" and (store.value.args[0], store.size) in blocks:
+            lanes = store.value, values.load(values.add(store.value.args[0], values.integer(8)), 8)
         total = sums.get(lanes[0])
         if total and total is not lanes[0] and lanes[1] not in sums and total in lanes[1].args:
             # Only the first lane of these sums is followed round the loop.

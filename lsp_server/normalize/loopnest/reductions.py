@@ -201,7 +201,7 @@ def _is_for_callee(carried: Carried, loop: Loop) -> bool:
 def _hides_arguments(loop: Loop) -> bool:
     """In optimised code, one that is already in its register leaves no trace at the call."""
     return any(
-        isinstance(s, Call) and not (s.known and s.known.integers is not None)
+        isinstance(s, Call) and not (s.is_exact or (s.known and s.known.integers is not None))
         for s in each(loop.body)
     )
 

@@ -67,6 +67,8 @@ class Call:
     """Further values that it may read. They keep alive the variables that only it uses."""
     pointer: Node | None = None
     """The address of the callee, if that was in a register."""
+    is_exact: bool = False
+    """Its arguments are those of a prototype."""
 
 
 @dataclass(eq=False)

@@ -131,9 +131,8 @@ class _Inside:
             elif isinstance(statement, Call):
                 # A number that is only saved over the call may look like an argument.
                 offsets = [value for value in statement.unshown if value.op == "sum"]
-                uses += (
-                    statement.arguments + offsets if self.context.optimised else operands(statement)
-                )
+                is_unsure = self.context.optimised and not statement.is_exact
+                uses += statement.arguments + offsets if is_unsure else operands(statement)
             elif isinstance(statement, Read) or self._does_work(statement, held, terms):
                 uses += operands(statement)
         for other in self.loop.carried:
