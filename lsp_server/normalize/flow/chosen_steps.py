@@ -1,7 +1,5 @@
 """The start and the step of a counter, where tests outside its loop choose them."""
 
-from functools import cache
-
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.values import Node
 
@@ -16,16 +14,17 @@ def as_sum(value: Node, values: Algebra) -> Node:
 
 def fixed_step(variable: Node, following: Node, bit: int, values: Algebra) -> Node | None:
     """That of a counter of the loop `bit` which an inner loop moves, if that loop runs at all."""
-    if following.op != "select":
-        return None
+    found = _step(following, variable, bit, values, {}) if following.op == "select" else None
+    return None if found is None or found.loops & bit else found
 
-    @cache  # tests in a row share their arms
-    def step(value: Node) -> Node:
-        if value.op == "select" and not value.args[0].loops & bit:
-            steps = [step(arm) for arm in value.args[1:]]
-            if not any(x.loops & bit for x in steps):
-                return values.select(value.args[0], *steps)
-        return values.subtract(value, variable)
 
-    found = step(following)
-    return None if found.loops & bit else found
+def _step(value: Node, variable: Node, bit: int, values: Algebra, known: dict[Node, Node]) -> Node:
+    """Tests in a row share their arms, so `known` has each arm's."""
+    if value not in known:
+        is_chosen = value.op == "select" and not value.args[0].loops & bit
+        steps = [_step(arm, variable, bit, values, known) for arm in value.args[1:] if is_chosen]
+        if steps and not any(step.loops & bit for step in steps):
+            known[value] = values.select(value.args[0], *steps)
+        else:
+            known[value] = values.subtract(value, variable)
+    return known[value]

@@ -24,6 +24,8 @@ from lsp_server.normalize.lift.instruction import (
 _MAX_CACHED = 40_000
 _LENGTHS = {"x86-64": (3, 4, 5, 2, 7, 6, 1, 8, 9, 10, 11, 12, 13, 14, 15), "aarch64": (4,)}
 _NO_EFFECT = ("NOP", "VZERO", "ENDBR", "PREFETCH", "nop", "bti", "prfm", "paci", "auti")
+_RELATIVE = re.compile(rb"([\x70-\x7f\xeb])(.)|([\xe8\xe9]|\x0f[\x80-\x8f])(....)", re.DOTALL)
+_ANY_DISTANCE = 16
 _STOPS = ("UD2", "HLT", "INT3", "brk", "udf")
 _CHOOSES_BY_NAN = re.compile("(SET|CMOV)N?[PO]")
 _X86_CONDITION, _ZERO_FLAG = 0xE, 0x4  # without the bit that negates it
@@ -48,6 +50,7 @@ class Decoder:
         self._context: Any = pypcode.Context(self.convention.language)
         self._registers = {name: node.offset for name, node in self._context.registers.items()}
         self._cache: dict[bytes, Instruction] = {}
+        self._jumps: dict[bytes, Instruction] = {}
 
     def decode(self, code: bytes, offset: int) -> Instruction:
         cached = self._cache
@@ -56,13 +59,24 @@ class Decoder:
             if instruction is not None:
                 return instruction
         window = code[offset : offset + max(self._lengths)]
-        instruction = self._lift(window)
+        jump = _RELATIVE.match(window) if self._is_x86 else None
+        instruction = self._aimed(*filter(None, jump.groups())) if jump else self._lift(window)
         if len(cached) >= _MAX_CACHED:
             cached.clear()
         # One that the end of the code cut short would stand for all that start as it does.
         if instruction.mnemonic != "?" and instruction.length <= len(window):
             cached[window[: instruction.length]] = instruction
         return instruction
+
+    def _aimed(self, opcode: bytes, distance: bytes) -> Instruction:
+        """Few jumps go equally far, so each kind is lifted once and given its target."""
+        if opcode not in self._jumps:
+            self._jumps[opcode] = self._lift(
+                opcode + _ANY_DISTANCE.to_bytes(len(distance), "little")
+            )
+        model = self._jumps[opcode]
+        offset = model.length + int.from_bytes(distance, "little", signed=True)
+        return replace(model, target=("pc", offset))
 
     def _lift(self, window: bytes) -> Instruction:
         context = self._context

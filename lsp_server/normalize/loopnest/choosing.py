@@ -24,12 +24,16 @@ def restore_choices(body: list[Statement], context: Context) -> bool:
     found = False
     for loop in loops_in(body):
         merges = [c for c in loop.carried if c.next.op == "join"]
-        own = each(loop.body, into_loops=False) if merges else []
-        used = set(walk(x for s in each(loop.body) for x in operands(s))) if merges else set()
+        own = each(loop.body) if merges else []
+        used = set(walk(x for s in own for x in operands(s)))
         for carried in (c for c in merges if c.next not in used):
             assigns = [s for s in own if isinstance(s, Assign) and s.variable is carried.next]
             kept = any(assign.value is carried.variable for assign in assigns)
-            if kept and len(assigns) <= _MAX_PATHS:
+            if (
+                kept
+                and len(assigns) <= _MAX_PATHS
+                and {*assigns} <= {*each(loop.body, into_loops=False)}
+            ):
                 chosen = _first(loop.body, assigns, None, context.values)
                 if chosen and {assign.value for assign in assigns} <= {*walk([chosen])}:
                     carried.next, found = chosen, True
