@@ -73,6 +73,11 @@ _SHAPES = {
         lambda k: f"case {k}: a[i] = {k}.5 * a[i] + 1; c[i] = {7 * k}; break;",
         100,
     ),
+    "inner loops that move one pointer": Shape(
+        _in_c(f"{_LOOP} {{\n@\n}}"),
+        lambda k: f"for (int j = 0; j < n - {k}; j++) *a++ = {k}.5 * b[j];",
+        15,
+    ),
     "steps of one value": Shape(
         _in_c(f"{_LOOP} {{\nx = a[i];\n@\nb[i] = x; }}"), lambda k: f"x = x * x + {k}.5;", 200
     ),

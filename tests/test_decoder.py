@@ -44,3 +44,13 @@ def test_a_cut_instruction_does_not_stand_for_the_whole_ones(kept):
     decoder = Decoder("x86-64")
     decoder.decode(move[:kept], 0)
     assert decoder.decode(move, 0).writes == Decoder("x86-64").decode(move, 0).writes
+
+
+@pytest.mark.parametrize("opcode", ["74", "7f", "eb", "e8", "e9", "0f84", "0f8a"])
+@pytest.mark.parametrize("distance", [0, 5, -2, -100])
+def test_a_jump_goes_its_distance_from_the_next_instruction(opcode, distance):
+    size = 1 if opcode in ("74", "7f", "eb") else 4
+    code = bytes.fromhex(opcode) + distance.to_bytes(size, "little", signed=True)
+    found = decoder_for("x86-64").decode(code + bytes(8), 0)
+    assert (found.length, found.target) == (len(code), ("pc", len(code) + distance))
+    assert found.flow == {"eb": "jump", "e9": "jump", "e8": "call"}.get(opcode, "branch")

@@ -21,6 +21,20 @@ CASES = {
         "void h(int n, double *x) { g(n, x, 1); }",
         UNIT,
     ),
+    "held in a variable that is set once, beside an array": (
+        LOCAL + "void h(double *);\n"
+        "void g(int n) { double x[99]; int step; h(x); step = 1; h(x); f(n, x, step); h(x); }",
+        UNIT,
+    ),
+    "held in a variable that is set twice": (
+        LOCAL + "void g(int n, double *x) { int step = 1; if (n > 9) step = n; f(n, x, step); }",
+        STRIDED,
+    ),
+    "held in a variable that a callee may set": (
+        LOCAL + "void h(int *);\n"
+        "void g(int n, double *x) { int step = 1; h(&step); f(n, x, step); }",
+        STRIDED,
+    ),
     "passed on the stack": (
         """__attribute__((noinline))
         static void f(int n, double *x, int a, int b, int c, int d, int step) {

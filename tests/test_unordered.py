@@ -53,3 +53,36 @@ def test_a_plain_comparison_shows_no_such_test(tmp_path, family, level, operator
     found = normalised(build(tmp_path, "a.c", text, f"-g {level}", family))["f"]
     assert operator in found.code
     assert "isnan" not in found.code
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("test", ["x[i] == 0", "x[i] != 0.5", "x[i] == y[i]"])
+def test_nor_does_a_branch_on_one(tmp_path, level, test):
+    text = f"""void g(int);
+    void f(int n, const double *x, const double *y) {{
+        for (int i = 0; i < n; i++) if ({test}) g(i); }}"""
+    code = normalised(build(tmp_path, "a.c", text, f"-g {level}"))["f"].code
+    assert (code.count("if ("), "isnan" in code) == (1, False), code
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_test_of_its_own_before_a_comparison_stays(tmp_path, level):
+    text = """void g(int);
+    void f(int n, const double *x, const double *y) {
+        for (int i = 0; i < n; i++) if (__builtin_isnan(x[i]) || x[i] > y[i]) g(i); }"""
+    assert "isnan" in normalised(build(tmp_path, "a.c", text, f"-g {level}"))["f"].code
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_least_number_that_is_not_zero_is_a_minimum(tmp_path, level):
+    text = """subroutine f(n, p, r)
+        real(8) :: p(n), r, x, least
+        least = 1d300
+        do i = 1, n
+          x = abs(p(i))
+          if (x /= 0 .and. x < least) least = x
+        end do
+        r = least
+        end"""
+    found = normalised(build(tmp_path, "a.f90", text, f"-g {level}"))["f"]
+    assert shape(found.facts.loops) == [(["unit"], ["min"], [])]

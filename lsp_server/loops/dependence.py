@@ -143,7 +143,7 @@ class _Pair:
         self, offsets: tuple[Poly, Poly], sizes: tuple[int, int], strides: list[Poly]
     ) -> Outcome:
         first, second = offsets
-        subscripts, proved, plain = [], True, True
+        subscripts, rests = [], []
         for stride in strides:
             rows, first = self.rows.divide(first, stride)
             others, second = self.rows.divide(second, stride)
@@ -156,18 +156,22 @@ class _Pair:
                 subscript, gap = poly.add(subscript, rows), rest
                 second = poly.add(first, rest)
             subscripts.append(subscript)
+            rests.append((first, second, gap))
+        for order in self.orders:
+            differs = any(self._apart(subscript, (1, 1), order) for subscript in subscripts)
+            if not differs and not self._apart(gap, sizes, order):
+                return "dependent"
+        proved = plain = True
+        for stride, subscript, (first, second, gap) in zip(strides, subscripts, rests, strict=True):
             fits = self._fits(gap, stride, sizes)
             constant = poly.constant(stride)
             is_step = constant is not None and constant < _MIN_ROW * max(sizes) and self.rank < 2
             if fits is False or (fits is None and is_step):
                 return "dependent"
             proved &= fits is True
-            in_doubt = self.rows.is_in_doubt((first, second), stride, subscript)
-            plain &= bool(fits) or (not in_doubt and self.rows.may_be_declared(stride))
-        for order in self.orders:
-            differs = any(self._apart(subscript, (1, 1), order) for subscript in subscripts)
-            if not differs and not self._apart(gap, sizes, order):
-                return "dependent"
+            if plain and not fits:
+                in_doubt = self.rows.is_in_doubt((first, second), stride, subscript)
+                plain = not in_doubt and self.rows.may_be_declared(stride)
         # A stride in the array's own descriptor keeps its elements apart, whatever it is.
         owners = {self.symbols[name].name for stride in strides for name in poly.symbols_in(stride)}
         described = self.array.sized and self.array.name and owners == {self.array.name}

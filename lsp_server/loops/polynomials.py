@@ -25,7 +25,7 @@ def _collect(terms: Iterable[tuple[tuple[int, ...], int]]) -> Poly:
     total: Poly = {}
     for factors, coefficient in terms:
         total[factors] = total.get(factors, 0) + coefficient
-    return {factors: coefficient for factors, coefficient in total.items() if coefficient}
+    return total if all(total.values()) else {factors: by for factors, by in total.items() if by}
 
 
 def add(left: Poly, right: Poly, times: int = 1) -> Poly:
@@ -88,7 +88,7 @@ def lowest(poly: Poly, ranges: Sequence[Range]) -> tuple[Poly, bool]:
             if end is None:
                 whole = False
                 continue
-            poly = add(poly, end, slope)
+            poly = add(poly, end, slope) if end else dict(poly)
             del poly[name,]
             if end and max(map(len, end)) > 1:
                 multiplied = _multiplied(poly)

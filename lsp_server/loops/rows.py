@@ -131,4 +131,4 @@ def nearest_rows(value: Poly, stride: Poly) -> tuple[Poly, Poly]:
         rest = poly.without(factors, lead)
         if rest is not None and (times := round(coefficient / stride[lead])):
             quotient[rest] = times
-    return quotient, poly.add(value, poly.multiply(quotient, stride), -1)
+    return quotient, poly.add(value, poly.multiply(quotient, stride), -1) if quotient else value

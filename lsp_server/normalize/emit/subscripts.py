@@ -14,6 +14,9 @@ from lsp_server.normalize.loopnest.context import Base, Context, typical
 _MAX_RECORD = 8  # a stride of more elements than this is a row, not a record
 _MAX_COMPARED = 40
 
+_Split = tuple[Base, dict[tuple[int, ...], Node], Node]
+"""An address's base, the stride of each thing that varies in a scope, and the fixed rest."""
+
 
 @dataclass
 class Dimension:
@@ -37,9 +40,14 @@ class Subscripter:
         self.values = context.values
         self._groups: dict[Hashable, dict[Node, int]] = {}
         self._centres: dict[Hashable, Node] = {}
+        self._splits: dict[tuple[Node, int], _Split] = {}
 
-    def _split(self, address: Node, scope: int) -> tuple[Base, dict[tuple[int, ...], Node], Node]:
-        """The base, the stride of each thing that varies in `scope`, and the fixed rest."""
+    def _split(self, address: Node, scope: int) -> _Split:
+        if (address, scope) not in self._splits:
+            self._splits[address, scope] = self._take_apart(address, scope)
+        return self._splits[address, scope]
+
+    def _take_apart(self, address: Node, scope: int) -> _Split:
         values, base = self.values, self.context.base(address)
         varying: dict[tuple[int, ...], list[tuple[tuple[int, ...], int]]] = {}
         fixed = []

@@ -66,7 +66,9 @@ class Evaluator:
         if op == "int":
             return values.integer(template[1])
         if op == "add":
-            left, right = self.scalar(template[1]), self.scalar(template[2])
+            second = template[2]
+            left = self.scalar(template[1])
+            right = values.integer(second[1]) if second[0] == "int" else self.scalar(second)
             total = values.add(left, right)
             return total if values.optimised else self._anchored("add", left, right, total)
         if op == "load":
@@ -106,7 +108,7 @@ class Evaluator:
         return total
 
     def scalar(self, template: Template) -> Node:
-        value = self.value(template)
+        value = (template[0] == "reg" and self.state.get(template[1])) or self.value(template)
         return value.args[0] if value.op == "pair" else value
 
     def _compound(self, op: str, template: Template) -> Node:

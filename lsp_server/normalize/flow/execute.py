@@ -88,7 +88,7 @@ class _Executor:
             code = [instruction for block in cycle.blocks for _, instruction in block.code]
             written = frozenset[int]().union(*[instruction.sets for instruction in code])
             if any(block.ending == "call" for block in cycle.blocks):
-                written |= {convention.results[0], convention.float_results[0]}
+                written |= {*convention.results, *convention.float_results}
             frames = {convention.stack, convention.frame}
             # An inlined callee puts the frame pointer back.
             kept = frames if any(block.enters for block in cycle.blocks) else {convention.stack}
@@ -101,6 +101,7 @@ class _Executor:
             for cycle in graph.cycles
         }
         self.gates: dict[Block, Gate | None] = {}
+        self._written: dict[Block, list[Sequence[tuple[int, Template]]]] = {}
         self._recent: dict[Block, dict[Node, Node]] = {}
         self.trace = Trace()
         self.grew = False
@@ -312,14 +313,19 @@ class _Executor:
         machine.touches = self.trace.touches[block] = []
         machine.recent = self._recent[block] = self._stored_before(block)
         value = machine.value
-        for (address, instruction), writes in zip(block.code, self._writes(block), strict=True):
+        if block not in self._written:
+            self._written[block] = _writes(block)
+        for (address, instruction), writes in zip(block.code, self._written[block], strict=True):
             machine.address = values.address = address
             if instruction.condition is not None:
                 condition = machine.scalar(instruction.condition)
                 self.trace.conditions[block] = machine.doubts.tested(condition, values)
             if instruction.hides:
                 self.trace.hidden.setdefault(block, []).extend(map(value, instruction.hides))
-            results = [(register, value(template)) for register, template in writes]
+            if len(writes) == 1:  # as most have; it spares a call
+                results = [(writes[0][0], value(writes[0][1]))]
+            else:
+                results = [(register, value(template)) for register, template in writes]
             if instruction.stores or instruction.target or instruction.opaque:
                 self._side_effects(block, instruction)
             for register, result in results:
@@ -334,15 +340,6 @@ class _Executor:
             for key in [k for k in state if type(k) is tuple and k[0] == top.terms]:
                 if key[1] < top.constant:
                     del state[key]
-
-    def _writes(self, block: Block) -> list[Sequence[tuple[int, Template]]]:
-        """Those of each instruction, without flags that are set again before they are read."""
-        found: list[Sequence[tuple[int, Template]]] = []
-        is_read = True
-        for _, instruction in reversed(block.code):
-            found.append(instruction.writes if is_read else instruction.without_flags)
-            is_read = FLAGS in instruction.reads or (is_read and FLAGS not in instruction.sets)
-        return found[::-1]
 
     def _stored_before(self, block: Block) -> dict[Node, Node]:
         """What every path to it has stored since it last entered or left a loop."""
@@ -373,6 +370,16 @@ class _Executor:
             machine.statements.append(Call(site, target[1], known_callee(target[1]), arguments))
         elif target and block.ending == "switch":
             self.trace.conditions[block] = machine.scalar(target)
+
+
+def _writes(block: Block) -> list[Sequence[tuple[int, Template]]]:
+    """Those of each instruction, without flags that are set again before they are read."""
+    found: list[Sequence[tuple[int, Template]]] = []
+    is_read = True
+    for _, instruction in reversed(block.code):
+        found.append(instruction.writes if is_read else instruction.without_flags)
+        is_read = FLAGS in instruction.reads or (is_read and FLAGS not in instruction.sets)
+    return found[::-1]
 
 
 def _slots(code: list[Instruction], frames: set[int]) -> list[tuple[int, int]]:

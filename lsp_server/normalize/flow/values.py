@@ -40,6 +40,8 @@ class Values:
         self.nodes: list[Node] = []
         self.address = 0
         self._known: dict[Any, Node] = {}
+        self._integers: dict[int, Node] = {}
+        self._splits: dict[tuple[Node, Node], tuple[Node, Node]] = {}
         self._sums: dict[tuple[Node, Node, int], Node] = {}
         self.zero = self.integer(0)
         self.one = self.integer(1)
@@ -57,7 +59,10 @@ class Values:
         return node
 
     def integer(self, value: int) -> Node:
-        return self._known.get(((), value)) or self.polynomial((), value)
+        node = self._integers.get(value)
+        if node is None:
+            node = self._integers[value] = self.polynomial((), value)
+        return node
 
     def polynomial(self, terms: Terms, constant: int) -> Node:
         key = terms, constant
@@ -93,6 +98,8 @@ class Values:
         constant = left.constant + times * right.constant
         if not right.terms:
             return self.polynomial(left.terms, constant)
+        if not left.terms and times == 1:
+            return self.polynomial(right.terms, constant)
         if len(left.terms) + len(right.terms) > 2 * _MAX_TERMS:
             return self.node("add", (left, self.scale(right, times)))
         total = dict(left.terms)
@@ -157,29 +164,31 @@ class Values:
         """`factor` and `rest` such that value = factor * atom + rest."""
         if atom is not value and atom not in value.args:
             return self.zero, value
-        having, others = [], []
-        for factors, coefficient in value.terms:
-            rest = without(factors, (atom.id,))
-            if rest is None:
-                others.append((factors, coefficient))
-            else:
-                having.append((rest, coefficient))
-        return self.collect(having), self.polynomial(tuple(others), value.constant)
+        if (value, atom) not in self._splits:
+            own = (atom.id,)
+            having = [(rest, c) for f, c in value.terms if (rest := without(f, own)) is not None]
+            others = tuple([term for term in value.terms if atom.id not in term[0]])
+            factor = self.collect(having)
+            self._splits[value, atom] = factor, self.polynomial(others, value.constant)
+        return self._splits[value, atom]
 
     def expand(self, polynomial: Node, replace: Callable[[Node], Node]) -> Node:
         """A polynomial with each of its atoms replaced."""
-        images = {arg.id: replace(arg) for arg in polynomial.args}
-        if all(image.id == number for number, image in images.items()):
+        replaced = tuple([replace(arg) for arg in polynomial.args])
+        if replaced == polynomial.args:
             return polynomial
+        images = {arg.id: image for arg, image in zip(polynomial.args, replaced, strict=True)}
         terms: list[tuple[Monomial, int]] = []
+        constant = polynomial.constant
         for factors, coefficient in polynomial.terms:
             product = images[factors[0]]
             for number in factors[1:]:
                 product = self.multiply(product, images[number])
             if len(terms) + len(product.terms) > 4 * _MAX_TERMS:
                 product = self.node("add", (product, self.zero))
-            terms += [(f, c * coefficient) for f, c in (*product.terms, ((), product.constant))]
-        return self.collect(terms, polynomial.constant)
+            terms += [(f, c * coefficient) for f, c in product.terms]
+            constant += coefficient * product.constant
+        return self.collect(terms, constant)
 
 
 def _degree(value: Node) -> int:

@@ -40,7 +40,7 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
     """
     loops = loops_in(body)
     reducing = {context.position(x.site) for x in loops if x.carried and not _is_search(x)}
-    extremes = {context.position(x.site) for x in loops if _has_extreme(x) and x.carried[1:]}
+    extremes = {context.position(x.site) for x in loops if _has_extreme(x)}
     calls = {
         _line(s, context)
         for s in (each(body) if loops else ())
@@ -70,7 +70,7 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
             return []
         position = context.position(loop.site)
         is_first = (_is_search(loop) or not loop.carried) and position in reducing
-        is_first |= position in extremes and not _has_extreme(loop)
+        is_first |= position in extremes and not (loop.accumulates or _has_extreme(loop))
         return [] if position and is_first and not own else None
 
     if loops:

@@ -277,7 +277,23 @@ def _gather(body: list[Statement], found: list[Statement], into_loops: bool) -> 
 
 
 def loops_in(body: list[Statement], *, into_loops: bool = True) -> list[Loop]:
-    return [s for s in each(body, into_loops=into_loops) if type(s) is Loop]
+    found: list[Loop] = []
+    _gather_loops(body, found, into_loops)
+    return found
+
+
+def _gather_loops(body: list[Statement], found: list[Loop], into_loops: bool) -> None:
+    for statement in body:
+        if type(statement) in _SIMPLE:
+            continue
+        if type(statement) is Loop:
+            found.append(statement)
+            if into_loops:
+                _gather_loops(statement.body, found, into_loops)
+        else:
+            for arm in bodies(statement):
+                if arm:
+                    _gather_loops(arm, found, into_loops)
 
 
 def assignments(body: list[Statement]) -> dict[Node, list[Node]]:
