@@ -149,14 +149,16 @@ CASES = {
         end""",
         [(["unit"], ["+"], []), (["unit"], ["max"], [])],
     ),
-    "a loop over the other threads, when there is one": (
+    "a loop over what a callee has appended": (
         "a.c",
-        """void f(int n, int **a) {
-            int threads = 1;
-            for (int j = 1; j < threads; j++)
-                for (int i = 0; i < n; i++)
-                    a[0][i] += a[j][i]; }""",
-        [],
+        """struct List { long count; double *items; }; void grow(struct List *);
+        void f(int n, struct List *list) {
+            for (int i = 0; i < n; i++) {
+                long before = list->count;
+                grow(list);
+                for (long j = before; j < list->count; j++)
+                    list->items[j] *= 2; } }""",
+        [([], [], [UNIT])],
     ),
 }
 

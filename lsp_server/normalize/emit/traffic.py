@@ -40,6 +40,8 @@ class Traffic:
         self._assigned = merges
         self._definitions = definitions(body)
         self._lengths = text_lengths(body)
+        self._bits = sum(loop.bit for loop in loops_in(body))
+        """An inlined kernel's values may also vary in the loops of its caller."""
         self.once: dict[Statement, set[tuple[int, int]]] = {}
         """As `Access.once` has it."""
         for loop in loops_in(body):
@@ -143,7 +145,7 @@ class Traffic:
         return [self._whole(base) for base in bases if base != (self._context.values.origin, 0)]
 
     def _whole(self, row: Base) -> Hashable:
-        place = row.root.args[0] if row.root.op == "load" and row.root.loops else None
+        place = row.root.args[0] if row.root.op == "load" and row.root.loops & self._bits else None
         is_table = place is not None and _POINTER_BYTES in _steps(place)
         return (self._whole(self._context.base(place)),) if place and is_table else row
 

@@ -31,7 +31,7 @@ def short_loops(loops: Iterable[LoopFacts], earlier: Collection[object] = ()) ->
     def operations(loop: LoopFacts) -> float:
         trips = loop.fixed_trips
         # A triangle's length is fixed once the loop around it is unrolled, and may then be 0.
-        may_be_short = loop.trips is not None
+        may_be_short = loop.trips or (loop.trips is not None and loop.position in earlier)
         if not trips and may_be_short and all(f in longest for f, _ in loop.trips or ()):
             trips = max(sum(max(c * longest[f], 0) if f else c for f, c in loop.trips or ()), 1)
         if trips:
