@@ -57,3 +57,15 @@ def test_a_sum_that_is_passed_on_is_no_reduction(tmp_path, level, before):
         return s; }}"""
     found = normalised(build(tmp_path, "a.c", text, f"-g {level}"))["f"]
     assert shape(found.compiled.loops) == shape(found.facts.loops) == [(["unit"], [], [])]
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_place_of_the_next_message_is_no_sum(tmp_path, level):
+    text = """int MPI_Irecv(void *, int, void *, int, int, void *, void *);
+    void f(int n, double *x, const int *lengths, const int *from, void **requests) {
+        for (int i = 0; i < n; i++) {
+            int length = lengths[i];
+            MPI_Irecv(x, length, 0, from[i], 99, 0, requests + i);
+            x += length; } }"""
+    found = normalised(build(tmp_path, "a.c", text, f"-g {level}"))["f"]
+    assert shape(found.compiled.loops) == shape(found.facts.loops) == [(["unit"], [], [])]

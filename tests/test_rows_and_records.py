@@ -120,6 +120,18 @@ CASES = {
             out[0] = sharp; out[1] = flat; }""",
         [UNIT],
     ),
+    "new pairs that are cleared": (
+        "a.c",
+        """#include <stdlib.h>
+        void g(void *);
+        void f(int n, double (*out)[2]) {
+            double (*own)[2] = malloc(sizeof *own * n);
+            for (int i = 0; i < n; i++) {
+                out[i][0] = out[i][1] = 0;
+                own[i][0] = own[i][1] = 0; }
+            g(own); }""",
+        [UNIT],
+    ),
     "a text that is appended": (
         "a.c",
         """#include <stdio.h>

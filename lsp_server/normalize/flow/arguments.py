@@ -68,8 +68,11 @@ class Arguments:
         top = machine.value(("reg", convention.stack))
         found = (machine.state.get((top.terms, top.constant + _WORD * n)) for n in range(slots))
         stacked = [value for value in found if value]
+        pointers = in_registers(machine, convention.arguments[: arity.integers]) + stacked
+        floats = in_registers(machine, convention.float_arguments[: arity.floats])
         shown = [_referent(machine, value) for value in self.integers] + self.floats
-        return Passed(self.integers + stacked, shown, [_referent(machine, x) for x in stacked])
+        others = [_referent(machine, value) for value in pointers[len(self.integers) :]]
+        return Passed(pointers, shown, others + floats[len(self.floats) :])
 
     def guessed(self) -> Passed:
         machine, block, convention = self._machine, self._block, self._convention

@@ -16,6 +16,7 @@ from lsp_server.normalize.lift.instruction import Instruction, Template, referen
 MAX_FUNCTION_BYTES = 256 << 10
 _MAX_CALLEE_BYTES = 2560
 _MAX_CASES = 1024
+_OPEN_EFFECTS = ("mpi", "blas")  # these are known by their families, whose arguments differ
 _PROFILING_HOOKS = ("mcount", "_mcount", "__fentry__")  # from -pg; they change no argument
 _MAX_KEPT_INSTRUCTIONS = 200_000
 
@@ -60,9 +61,10 @@ class Routines:
         return self.at(address) if symbol and symbol.size <= limit else None
 
     def arity(self, address: int) -> Arity | None:
-        """A well-known callee has its own rules."""
         symbol = self.image.callee(address) if self._arities else None
-        return self._arities.get(symbol) if symbol and not known_callee(symbol) else None
+        known = known_callee(symbol) if symbol else None
+        is_open = known is None or known.effect in _OPEN_EFFECTS
+        return self._arities.get(symbol) if symbol and is_open else None
 
     def spared_by(self, address: int) -> frozenset[int]:
         """The result registers that neither a routine nor its callees write."""

@@ -6,53 +6,67 @@ Only the C and the model's facts rest on this. Verdicts and costs do not.
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
     If,
+    Loop,
     Statement,
+    assignments,
+    bodies,
     each,
     loops_in,
     operands,
 )
 
 _MAX_PATHS = 6
+_MAX_DEPTH = 3
 
 
 def restore_choices(body: list[Statement], context: Context) -> bool:
     """Returns whether it did."""
     found = False
     for loop in loops_in(body):
-        merges = [c for c in loop.carried if c.next.op == "join"]
-        own = each(loop.body) if merges else []
-        used = set(walk(x for s in own for x in operands(s)))
-        for carried in (c for c in merges if c.next not in used):
-            assigns = [s for s in own if isinstance(s, Assign) and s.variable is carried.next]
-            kept = any(assign.value is carried.variable for assign in assigns)
-            if (
-                kept
-                and len(assigns) <= _MAX_PATHS
-                and {*assigns} <= {*each(loop.body, into_loops=False)}
-            ):
-                chosen = _first(loop.body, assigns, None, context.values)
-                if chosen and {assign.value for assign in assigns} <= {*walk([chosen])}:
-                    carried.next, found = chosen, True
+        joined = [c for c in loop.carried if c.next.op == "join"]
+        if not joined:
+            continue
+        merges = assignments(loop.body)
+        used = set(walk(value for s in each(loop.body) for value in operands(s)))
+        for carried in joined:
+            is_kept = carried.variable in choices(carried.next, merges)
+            if is_kept and carried.next not in used:
+                chosen = _chosen(carried.next, loop, merges, context.values, _MAX_DEPTH)
+                found |= chosen is not carried.next
+                carried.next = chosen
     return found
 
 
+def _chosen(
+    merge: Node, loop: Loop, merges: dict[Node, list[Node]], values: Algebra, depth: int
+) -> Node:
+    """It stays as it is if it has many paths, or if one comes straight from an inner loop."""
+    arms = merges.get(merge, [])
+    if not depth or not 0 < len(arms) <= _MAX_PATHS:
+        return merge
+    own = each(loop.body, into_loops=False)
+    assigns = [s for s in own if isinstance(s, Assign) and s.variable is merge]
+    given = {s: _chosen(s.value, loop, merges, values, depth - 1) for s in assigns}
+    chosen = _first(loop.body, given, None, values) if len(assigns) == len(arms) else None
+    return chosen if chosen and {*given.values()} <= {*walk([chosen])} else merge
+
+
 def _first(
-    body: list[Statement], assigns: list[Assign], later: Node | None, values: Algebra
+    body: list[Statement], given: dict[Assign, Node], later: Node | None, values: Algebra
 ) -> Node | None:
-    """What the first of `assigns` on each path gives, or else `later`. A way out gives None."""
+    """What the first of these assignments on each path gives, or else `later`, if it goes on."""
     for statement in reversed(body):
         if isinstance(statement, Break):
             later = None
-        elif isinstance(statement, Assign) and statement in assigns:
-            later = statement.value
+        elif isinstance(statement, Assign):
+            later = given.get(statement, later)
         elif isinstance(statement, If):
-            taken, other = (
-                _first(arm, assigns, later, values) for arm in (statement.then, statement.otherwise)
-            )
+            taken, other = (_first(arm, given, later, values) for arm in bodies(statement))
             values.address = statement.site.address
             both = taken and other and values.select(statement.condition, taken, other)
             later = both or taken or other

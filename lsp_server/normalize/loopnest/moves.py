@@ -195,8 +195,9 @@ class _Mover:
             elif isinstance(statement, Store) and fresh:
                 root = self.context.base(statement.address).root
                 if root in fresh and statement in owners and statement.value is self.values.zero:
-                    cleared.add(owners[statement])
-                fresh.discard(root)
+                    cleared.add(owners[statement])  # a record's next field may follow
+                else:
+                    fresh.discard(root)
         if cleared:
             replace(body, lambda statement: [] if statement in cleared else None)
             self.changed = True
