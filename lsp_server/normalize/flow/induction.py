@@ -12,7 +12,7 @@ from lsp_server.normalize.flow.liveness import Use
 from lsp_server.normalize.flow.rehearsal import Rehearsal
 from lsp_server.normalize.flow.spills import Spills
 from lsp_server.normalize.flow.trips import Count, TripCounter
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.statements import Carried
 
 
@@ -266,8 +266,7 @@ class Induction:
             if all(atom in own or not atom.loops & cycle.bit for atom in parts) and not (
                 merged and paths[carried] <= {carried.variable, carried.initial}
             ):
-                first = min(paths[carried], key=lambda path: path.id)
-                second = values.substitute(first, dict(starts), cycle.bit)
+                second = values.substitute(by_age(paths[carried])[0], dict(starts), cycle.bit)
                 steps[carried] = values.subtract(second, carried.initial)
             elif self._choices(following) <= {carried.variable, carried.initial}:
                 self.solved[carried.variable] = carried.initial  # reloaded on some paths
@@ -280,7 +279,7 @@ class Induction:
             wrong = [
                 carried
                 for carried, step in steps.items()
-                if {values.substitute(path, table, cycle.bit) for path in paths[carried]}
+                if {values.substitute(path, table, cycle.bit) for path in by_age(paths[carried])}
                 != {values.add(guesses[carried.variable], step)}
                 or self._turns_back(carried, step, table, cycle)
             ]
@@ -299,7 +298,7 @@ class Induction:
         """On a path that was passed over. The top of a stack does, and no threaded counter."""
         values = self.values
         paths = self._sums(self.resolve(own.next)) if values.optimised and not step.terms else ()
-        ends = [values.substitute(path, guesses, cycle.bit) for path in paths]
+        ends = [values.substitute(path, guesses, cycle.bit) for path in by_age(paths)]
         moves = [values.subtract(end, guesses[own.variable]) for end in ends]
         return any(not move.terms and move.constant * step.constant < 0 for move in moves)
 
@@ -319,7 +318,7 @@ class Induction:
             found |= set() if arms else {node}
             fresh = {self.resolve(arm) for arm in arms} - seen
             seen |= fresh
-            pending += fresh
+            pending += by_age(fresh)
         return found
 
     def _next(self, cycle: Cycle, carried: Carried) -> Node:
@@ -388,13 +387,13 @@ class Induction:
     def _sums(self, value: Node, depth: int = 3, *, anywhere: bool = False) -> set[Node]:
         """Its choices, also where a constant is added to a merge; or anything, if `anywhere`."""
         values, found = self.values, set()
-        for choice in self._choices(value):
+        for choice in by_age(self._choices(value)):
             merges = [a for a in choice.args if a.op in ("join", "select") and a.loops]
             if depth and choice.op == "sum" and len(merges) == 1:
                 factor, rest = values.split(choice, merges[0])
                 if not factor.terms and (anywhere or (factor is values.one and not rest.terms)):
                     arms = self._sums(merges[0], depth - 1, anywhere=anywhere)
-                    found |= {values.add(rest, arm, factor.constant) for arm in arms}
+                    found |= {values.add(rest, arm, factor.constant) for arm in by_age(arms)}
                     continue
             found.add(choice)
         return found

@@ -7,7 +7,7 @@ does not show it. It is a guess, so only the C and the model's facts rest on it.
 from collections.abc import Collection, Iterable
 
 from lsp_server.normalize.flow.induction import Induction
-from lsp_server.normalize.flow.values import Node, atoms, walk, without_constant
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk, without_constant
 
 _MAX_TRACED = 60
 _VARIABLES = ("changed", "phi", "join")
@@ -18,7 +18,7 @@ def steady_values(induction: Induction, known: Collection[Node]) -> dict[Node, N
     """For those of `known` that then no longer vary, or that become another of them."""
     guesser = _Guesser(induction, known)
     candidates = [node for node in known if node.loops and node.op in _VARIABLES]
-    table = {node: guesser.value(node) for node in sorted(candidates, key=lambda n: n.id)}
+    table = {node: guesser.value(node) for node in by_age(candidates)}
     return {node: value for node, value in table.items() if value is not node}
 
 

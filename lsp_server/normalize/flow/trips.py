@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from lsp_server.normalize.flow.algebra import Algebra, mirrored
 from lsp_server.normalize.flow.blocks import Block, Cycle
 from lsp_server.normalize.flow.execute import Trace
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
 from lsp_server.normalize.loopnest.statements import Call, Store
 
@@ -164,7 +164,7 @@ class TripCounter:
         """Several paths, some of which have gone on to the next iteration, may share one test."""
         if not cycle.rejoined:
             return None
-        choices = self.choices(self.values.subtract(*goes_on.args))
+        choices = by_age(self.choices(self.values.subtract(*goes_on.args)))
         tests = [self.values.compare(goes_on.data[0], 0, gap, self.values.zero) for gap in choices]
         lasts = [self._last_index(count.index, test) for test in tests if test.op == "compare"]
         known = [last for last in lasts if last]

@@ -6,6 +6,7 @@ reduction, pointer bumping and every reassociation of an address.
 
 from collections.abc import Callable, Iterable, Iterator
 from math import gcd, prod
+from operator import attrgetter
 from typing import Any
 
 Monomial = tuple[int, ...]
@@ -227,6 +228,11 @@ def alignment(value: Node, depth: int = 4) -> int:
 def atoms(value: Node) -> tuple[Node, ...]:
     """What a value is a polynomial in."""
     return value.args if value.op in ("sum", "int") else (value,)
+
+
+def by_age(nodes: Iterable[Node]) -> list[Node]:
+    """The oldest first. A set's order differs between runs, and so would all that is made in it."""
+    return sorted(nodes, key=attrgetter("id"))
 
 
 def walk(roots: Iterable[Node], descend: Callable[[Node], bool] | None = None) -> Iterator[Node]:

@@ -135,7 +135,7 @@ class _Merger:
         for copy in (s for group in groups.values() for s in group[1:] if isinstance(s, Loop)):
             self.dropped[copy.index] = copy
             self.starts |= {c.variable: c.initial for c in copy.carried}
-        dropped = {statement for group in groups.values() for statement in group[1:]}
+        dropped = {statement: None for group in groups.values() for statement in group[1:]}
         moved = False
         for loop in kept:
             loop.merged |= any(not isinstance(s, Read) for s in groups[loop][1:])
@@ -201,6 +201,7 @@ class _Merger:
         ]
         arrays, operators = self.like.arrays(loop), self._operators(loop)
         fortran = self.context.function.language == "fortran"
+        alike.sort(key=lambda owner: owner.index.id)  # the order of `work` differs between runs
         for owner in owners.get(self.like.key(loop), []) + alike:
             same = [x for x in loops_in([owner]) if self.like.key(x) == self.like.key(loop)]
             if same and not fortran and all(self._differ(loop, twin) for twin in same):

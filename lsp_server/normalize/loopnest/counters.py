@@ -4,7 +4,7 @@ Jump threading gives some paths a part of the next iteration, so that the counte
 step. Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
 
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.merges import below, paths
@@ -140,8 +140,8 @@ def _step(
     signs = {(step.constant > 0) - (step.constant < 0) for step in steps}
     if not any(step.terms for step in steps) and signs in ({1}, {-1}):
         return min(steps, key=lambda step: abs(step.constant))
-    for step in sorted(steps, key=lambda node: node.id):
-        ratios = [values.divide(other, step) for other in steps]
+    for step in by_age(steps):
+        ratios = [values.divide(other, step) for other in by_age(steps)]
         if all(ratio and not ratio.terms and ratio.constant > 0 for ratio in ratios):
             return None if step.loops & loop.bit else step
     return None

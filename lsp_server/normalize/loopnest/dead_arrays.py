@@ -4,7 +4,7 @@ Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
 
 from lsp_server.binary.names import is_internal
-from lsp_server.normalize.flow.values import walk
+from lsp_server.normalize.flow.values import by_age, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.statements import (
     Read,
@@ -26,7 +26,7 @@ def remove_dead_arrays(body: list[Statement], context: Context) -> bool:
     values = walk(value for statement in each(body) for value in operands(statement))
     uses = [node.args[0] for node in values if node.op == "load"]
     uses += [s.address for s in each(body) if isinstance(s, Read)]
-    unread = own - {context.base(address) for address in (*uses, *context.values.escaped)}
+    unread = own - {context.base(address) for address in (*uses, *by_age(context.values.escaped))}
     dead = {store for store in stores if context.base(store.address) in unread}
     replace(body, lambda statement: [] if statement in dead else None)
     return bool(dead)

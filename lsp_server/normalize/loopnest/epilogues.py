@@ -6,7 +6,7 @@ first of them is the source's body exactly, with none of the lanes and shuffles 
 
 from collections.abc import Iterator
 
-from lsp_server.normalize.flow.values import Node, atoms, walk, without_constant
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk, without_constant
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
@@ -210,7 +210,7 @@ class _Epilogue:
         ]
         ends += [s.value for arm in bodies(test) for s in arm if isinstance(s, Assign)]
         updates: dict[Carried, tuple[Node, Node]] = {}
-        for end in sorted(filter(family, ends), key=lambda node: node.id):
+        for end in by_age(filter(family, ends)):
             for start in self._starts(end):
                 finals = walk(self._choices(start), lambda node: node.op != "after")
                 variables = {node.args[0] for node in finals if node.op == "after"}

@@ -7,7 +7,7 @@ from copy import copy
 
 from lsp_server.binary.names import parent_symbol
 from lsp_server.normalize.flow.algebra import widened
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.carried import is_repeatable
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
@@ -84,7 +84,7 @@ def assume_wide(body: list[Statement], context: Context) -> bool:
     roots = [value for statement in each(body) for value in operands(statement)]
     masked = [x for x in walk(roots) if x.op == "and" and x.args[1].constant == _SHORT and x.loops]
     table: dict[Node, Node] = {}
-    for node in sorted(masked, key=lambda node: node.id):
+    for node in by_age(masked):
         table[node] = context.values.substitute(node.args[0], table)
     if table:
         rewrite(body, lambda value: context.values.substitute(value, table))

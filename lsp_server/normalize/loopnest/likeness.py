@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
@@ -71,7 +71,7 @@ class Likeness:
         addresses.update(node.args[0] for node in walk(results) if node.op == "load")
         strides = {
             (inner, self.context.base(address), self.values.split(address, inner.index)[0])
-            for address in addresses
+            for address in by_age(addresses)
             for inner in nested
         }
         gathered = {

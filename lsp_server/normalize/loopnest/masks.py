@@ -4,7 +4,7 @@ A masked load keeps its register's old content there, and so seems to hand a val
 iteration. No loop that really used such a value could have been vectorised.
 """
 
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, by_age, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
@@ -39,7 +39,7 @@ def _without_masks(loop: Loop, variables: set[Node], context: Context) -> dict[N
     # One that the loop itself does not use is a search for a last match.
     variables &= set(walk(roots, lambda node: bool(node.loops)))
     nodes = walk([*roots, *(c.next for c in loop.carried)], lambda node: bool(node.loops))
-    blends = sorted((x for x in nodes if x.op == "select"), key=lambda node: node.id)
+    blends = by_age(x for x in nodes if x.op == "select")
     while variables:
         table: dict[Node, Node] = {}
         tests = []

@@ -276,7 +276,7 @@ def _hide_results(
 def _hide_state(body: list[Statement], taken: list[Statement], context: Context) -> None:
     """What a callee's own code read is only a result to its caller."""
     values = context.values
-    reads = {s for s in each(taken) if isinstance(s, Read) and s.address.loops}
+    reads = [s for s in each(taken) if isinstance(s, Read) and s.address.loops]
     shared = {s.address for s in each(body) if isinstance(s, Read)} if reads else set()
     loads = [values.load(s.address, s.size) for s in reads if s.address not in shared]
     if table := {load: values.node("result", (), load.id, load.loops) for load in loads}:

@@ -6,7 +6,7 @@ What was noted before that stops such a loop from being called parallel.
 
 from collections.abc import Iterator
 
-from lsp_server.normalize.flow.values import Node, Terms, atoms, walk
+from lsp_server.normalize.flow.values import Node, Terms, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.extents import lines_of
 from lsp_server.normalize.loopnest.merges import choices
@@ -110,14 +110,14 @@ def _depend(part: Loop, nest: Loop, context: Context) -> bool:
     if step is None or not places:
         return False
     # The call starts at the lowest address, whichever way the loop goes.
-    steps = {values.split(place, nest.index)[0] for place in places}
+    steps = {values.split(place, nest.index)[0] for place in by_age(places)}
     is_down = step not in steps and values.scale(step, -1) in steps
     row = values.subtract(values.add(trips, values.one, -1), nest.index)
     table = {part.index: values.zero}
     offset = values.multiply(step, row if is_down else nest.index)
     target = values.add(values.substitute(moves[0].address, table), offset)
     size = moves[0].size if step.terms else step.constant
-    pairs = [(Store(part.site, target, values.zero, size), place) for place in places]
+    pairs = [(Store(part.site, target, values.zero, size), place) for place in by_age(places)]
     for source in moves[0].value.args if moves[0].value.op == "load" else ():
         pairs += [(s, values.add(values.substitute(source, table), offset)) for s in stores]
     return any(

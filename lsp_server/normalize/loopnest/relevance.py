@@ -84,5 +84,5 @@ class Relevance:
                 self._decided.add(block)
                 self._keep(block)
             is_work = is_end or block in self._working or not ways
-            ahead[block] = block if is_work else next(iter(targets), None)
+            ahead[block] = block if is_work else next(filter(None, map(ahead.get, ways)), None)
         return tests

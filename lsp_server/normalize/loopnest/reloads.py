@@ -3,7 +3,7 @@
 Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
 
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.merges import choices
@@ -21,7 +21,7 @@ def restore_reloads(body: list[Statement], context: Context) -> bool:
     merges, table = assignments(body) if chosen else {}, {}
     for merge in chosen:
         arms = set(choices(merge, merges))
-        for load in (arm for arm in arms if arm.op == "load" and arm.args[0] in stored):
+        for load in by_age(arm for arm in arms if arm.op == "load" and arm.args[0] in stored):
             if arms - {load} <= stored[load.args[0]] - {merge} and merge not in walk([load]):
                 table[merge] = load
     replace_variables(body, table, context)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from lsp_server.normalize.flow.algebra import is_condition
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.peeled import carried_by, lines_around
 from lsp_server.normalize.loopnest.prune import leaves
@@ -221,7 +221,7 @@ def _addresses(
     for access, earlier in own.items():
         steps[access.address.terms] = values.subtract(access.address, earlier.address)
     table: dict[Node, Node] = {}
-    for address in sorted({access.address for access in own}, key=lambda node: node.id):
+    for address in by_age({access.address for access in own}):
         step = steps[address.terms]
         ends = [atom for atom in atoms(step) if atom in address.args and ends_vectors(atom)]
         if any(part.op == "load" and part.args[0] in table for part in walk([address])):

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.extents import lines_of
 from lsp_server.normalize.loopnest.merges import choices
@@ -51,7 +51,7 @@ def drop_remainders(body: list[Statement], context: Context) -> bool:
         results = [s.value for s in own if isinstance(s, Store)] + [c.next for c in loop.carried]
         results += [s.condition for s in own if isinstance(s, If)]
         addresses += [node.args[0] for node in walk(results) if node.op == "load"]
-        moving = {address for address in addresses if address.loops & loop.bit}
+        moving = by_age({address for address in addresses if address.loops & loop.bit})
         return {(len(moving), len(results)), *(values.split(a, loop.index)[0] for a in moving)}
 
     dropped = set()

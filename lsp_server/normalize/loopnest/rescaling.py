@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.values import Node, by_age
 from lsp_server.normalize.loopnest.statements import (
     Carried,
     Loop,
@@ -31,7 +31,7 @@ def summands(carried: Carried) -> list[Node]:
             terms.append(node)
     if terms.count(carried.variable) != 1:
         return []
-    return sorted((term for term in terms if term is not carried.variable), key=lambda n: n.id)
+    return by_age(term for term in terms if term is not carried.variable)
 
 
 def accumulate(carried: Carried, terms: list[Node], values: Algebra) -> Node:

@@ -8,7 +8,7 @@ from collections import Counter
 from functools import partial
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.peeled import lines_around
@@ -117,7 +117,7 @@ def _roll_sums(
     roots = [value for statement in own for value in operands(statement)]
     roots += [carried.next for carried in around.carried] if around else []
     updates: dict[object, list[Node]] = {}
-    for node in sorted(walk(roots, lambda x: x.op != "after"), key=lambda node: node.id):
+    for node in by_age(walk(roots, lambda x: x.op != "after")):
         if family(node) in ("+", "max", "min") and node.op in FLOAT_OPERATIONS:
             updates.setdefault((context.line(Site(node.address)), family(node)), []).append(node)
     finals: dict[Node, Node] = {}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lsp_server.normalize.flow.algebra import widened
 from lsp_server.normalize.flow.trips import MAX_TRIPS
-from lsp_server.normalize.flow.values import Node, Values, walk
+from lsp_server.normalize.flow.values import Node, Values, by_age, walk
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.sweeps import Sweep
 
@@ -32,7 +32,7 @@ def totals_in(
     ranges = {}
     for sweep, own in lanes.items():
         ranges[sweep] = [bits.setdefault(lane, 1 << len(bits)) for lane in dict.fromkeys(own)]
-    nodes = sorted(walk(roots, lambda node: node.op != "after"), key=lambda node: node.id)
+    nodes = by_age(walk(roots, lambda node: node.op != "after"))
     masks: dict[Node, int] = {}
     covered: dict[Node, Sweep] = {}
     for node in nodes:

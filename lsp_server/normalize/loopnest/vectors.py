@@ -131,7 +131,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     if factor < 2 or _has_rows(own, loop, factor, narrow, values):
         return False
     # Going down an array, the lowest lane is the last of its iterations.
-    steps = [(s.size, _stride(s.address, loop, values)) for s in {*firsts} & {*wide}]
+    steps = [(s.size, _stride(s.address, loop, values)) for s in firsts if s in wide]
     late = min((size * factor // -step - 1 if step < 0 else 0 for size, step in steps), default=0)
 
     kept: set[Statement] = set(firsts)
