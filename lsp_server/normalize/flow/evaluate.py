@@ -15,7 +15,7 @@ from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra, is_sing
 from lsp_server.normalize.flow.doubts import Doubts
 from lsp_server.normalize.flow.liveness import Cell, Touch
 from lsp_server.normalize.flow.values import Node, Terms, atoms, walk
-from lsp_server.normalize.lift.instruction import FLAGS, Template
+from lsp_server.normalize.lift.instruction import FLAGS, Instruction, Template
 from lsp_server.normalize.loopnest.statements import Read, Site, Statement, Store
 
 Key = int | Cell
@@ -23,6 +23,8 @@ State = dict[Key, Node]
 
 _FIRST_ELEMENTS = 3
 _SCALAR_BYTES = 8
+_EXTENSIONS = ("cdqe", "movsxd", "sxtw")
+_NEAR = 5
 _BINARY = frozenset(
     ("sub", "mul", "and", "or", "xor", "shl", "shr", "div", "mod", "max", "min", "rotate")
 )
@@ -51,6 +53,8 @@ class Evaluator:
         self.has_called = False
         """Whether it has passed a callee that may write anywhere."""
         self.doubts = Doubts()
+        self.code: Sequence[tuple[int, Instruction]] = ()
+        """That of the block that is being run."""
         self.address = 0
         self.anchor: int | None = None
 
@@ -156,9 +160,15 @@ class Evaluator:
         called = self.has_called and not size
         is_repeated = left.terms == right.terms and left.args and (self.written or called)
         loads = (x for x in walk([left] if is_repeated else []) if x.op == "load")
-        if any(called or load.args[0] in self.written for load in loads):
+        is_changed = any(called or load.args[0] in self.written for load in loads)
+        if is_changed or (left is right and left.terms and not size and self._has_just_cut()):
             right = values.node("add", (right, values.zero))
         return values.compare(outcomes, size, left, right)
+
+    def _has_just_cut(self) -> bool:
+        """Integers have no width here, so `x == (int) x` would seem to be certain."""
+        before = [instruction for at, instruction in self.code if at < self.address]
+        return any(x.mnemonic.lower() in _EXTENSIONS for x in before[-_NEAR:])
 
     def cell(self, address: Node) -> Cell | None:
         terms = address.terms

@@ -308,7 +308,7 @@ class _Executor:
 
     def _run_block(self, block: Block, state: State) -> None:
         machine, values, stack = self.machine, self.values, self.convention.stack
-        machine.state, machine.anchor = state, block.anchor
+        machine.state, machine.anchor, machine.code = state, block.anchor, block.code
         machine.statements = self.trace.statements[block] = []
         machine.touches = self.trace.touches[block] = []
         machine.recent = self._recent[block] = self._stored_before(block)

@@ -7,8 +7,8 @@ a register only reaches its cell if the loop is run again with the address in it
 from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.evaluate import State
 from lsp_server.normalize.flow.induction import Induction
-from lsp_server.normalize.flow.values import atoms
-from lsp_server.normalize.loopnest.statements import Read, Store
+from lsp_server.normalize.flow.values import Node, atoms
+from lsp_server.normalize.loopnest.statements import Call, Read, Statement, Store, operands
 
 
 def local_pointers(induction: Induction) -> dict[Cycle, State]:
@@ -20,10 +20,17 @@ def local_pointers(induction: Induction) -> dict[Cycle, State]:
         if (address := induction.resolve(variable)).terms == frame
     }
     blocks = induction.trace.statements.values() if addresses else ()
-    accesses = (s.address for block in blocks for s in block if isinstance(s, Store | Read))
+    accesses = (x for block in blocks for statement in block for x in _reached(statement))
     found: dict[Cycle, State] = {}
     if any(not x.terms[1:] and not addresses.keys().isdisjoint(atoms(x)) for x in accesses):
         for variable, address in addresses.items():
             cycle, key = variable.data
             found.setdefault(cycle, {})[key] = address
     return found
+
+
+def _reached(statement: Statement) -> list[Node]:
+    """A callee may set what it is given the address of."""
+    if isinstance(statement, Call):
+        return operands(statement)
+    return [statement.address] if isinstance(statement, Store | Read) else []

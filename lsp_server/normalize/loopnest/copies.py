@@ -51,7 +51,7 @@ from lsp_server.normalize.loopnest.totals import (
     settle_totals,
     update_key,
 )
-from lsp_server.normalize.loopnest.versions import other_reads
+from lsp_server.normalize.loopnest.versions import note_rivals, other_reads
 
 
 def merge_copies(body: list[Statement], context: Context) -> None:
@@ -318,6 +318,8 @@ class _Merger:
             return
         if is_same and (found := crossings(copy, self.context)):
             twin.recurs |= not found <= crossings(twin, self.context)
+        if is_same:
+            note_rivals(copy, twin, self.context)
         known = self.like.work(owner)
         scalar = twin.factor == copy.factor == 1
         if scalar and not copy.library and is_same:

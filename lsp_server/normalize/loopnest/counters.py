@@ -132,6 +132,8 @@ def _step(
     steps = set()
     for path in found:
         moving = [atom for atom in atoms(path) if atom.loops & loop.bit]
+        if not moving and _is_reloaded(path, carried, loop):
+            return None
         if not moving:
             continue  # it wraps round, or the optimiser knew its value on this path
         if len(moving) != 1 or moving[0] not in twins:
@@ -145,6 +147,14 @@ def _step(
         if all(ratio and not ratio.terms and ratio.constant > 0 for ratio in ratios):
             return None if step.loops & loop.bit else step
     return None
+
+
+def _is_reloaded(value: Node, carried: Carried, loop: Loop) -> bool:
+    """From the variable's own place in memory, as after a call. Then it has not moved."""
+    stores = (s for s in each(loop.body) if isinstance(s, Store)) if value.op == "load" else ()
+    return any(
+        s.address is value.args[0] and s.value.terms == carried.variable.terms for s in stores
+    )
 
 
 def _runs_beside(

@@ -3,18 +3,13 @@
 Only the C and the model's facts rest on them. Verdicts and costs do not.
 """
 
-from copy import copy
-
-from lsp_server.binary.names import parent_symbol
 from lsp_server.normalize.flow.algebra import widened
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.carried import is_repeatable
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
-from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.statements import (
     Assign,
-    Break,
     Call,
     Carried,
     Loop,
@@ -23,7 +18,6 @@ from lsp_server.normalize.loopnest.statements import (
     Store,
     assignments,
     each,
-    exchange,
     loops_in,
     operands,
     replace,
@@ -175,22 +169,3 @@ def drop_counters(body: list[Statement], context: Context) -> bool:
     for store in stores:
         store.promoted = True
     return bool(stores)
-
-
-def restore_recursion(body: list[Statement], context: Context) -> bool:
-    """A loop that is the whole of a recursive function stands for its last call to itself."""
-    loops = loops_in(body, into_loops=False)
-    outside = [s for s in each(body, into_loops=False) if isinstance(s, Store | Call) and shows(s)]
-    if not loops:
-        return False
-    loop, own = loops[0], {parent_symbol(symbol) for symbol in context.function.symbols}
-    inside = each(loop.body, into_loops=False)
-    calls = [s for s in inside if isinstance(s, Call) and parent_symbol(s.symbol or "") in own]
-    before = outside and each(body).index(outside[0]) < each(body).index(loop)
-    if not calls or before or not any(c.initial.op == "argument" for c in loop.carried):
-        return False
-    replace(loop.body, lambda s: [] if isinstance(s, Break) else None, into_loops=False)
-    exchange(body, loop, [*loop.body, copy(calls[-1])])
-    table = {c.variable: c.initial for c in loop.carried} | {loop.index: context.values.zero}
-    rewrite(body, lambda value: context.values.substitute(value, table))
-    return True

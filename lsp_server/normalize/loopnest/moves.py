@@ -158,7 +158,7 @@ class _Mover:
     def _is_move(self, store: Store, loop: Loop) -> bool:
         value, step = store.value, self._stride(store.address, loop)
         is_unswitched = loop.merged and loop.factor == 1  # only some of its copies had the store
-        if (store.conditional and not is_unswitched) or store.atomic or not step:
+        if (store.conditional and not is_unswitched) or store.atomic or store.has_rival or not step:
             return False
         if not value.loops & loop.bit:  # the optimiser may know that a global is always zero
             is_global = value.op == "load" and value.args[0].terms == self.values.origin.terms

@@ -86,6 +86,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
         call = Call(inside[0].site, inline.symbol or inline.name, known, [])
         taken = _take(body, inline, call, [call])
         call.arguments += _variables_read(taken) + ([] if standard else _elements_read(taken, body))
+        call.arguments += _starts_only(taken, body) if recursive else []
         _restore_merges(body, taken, context)
         _hide_results(body, taken, inline, context)
         if standard:
@@ -296,6 +297,13 @@ def _variables_read(taken: list[Statement]) -> list[Node]:
     uses = [v for s in each(taken) if not isinstance(s, Assign) for v in operands(s)]
     parts = walk([v for v in uses if v not in starts], lambda node: bool(node.loops))
     return [node for node in parts if node.op == "phi" and node not in own]
+
+
+def _starts_only(taken: list[Statement], body: list[Statement]) -> list[Node]:
+    """The caller's variables from which a callee's start, if it does not go on from their end."""
+    kept = set(walk(value for statement in each(body) for value in operands(statement)))
+    outermost = (c for loop in loops_in(taken, into_loops=False) for c in loop.carried)
+    return [c.initial for c in outermost if c.initial.op == "phi" and c.variable not in kept]
 
 
 def _elements_read(taken: list[Statement], body: list[Statement]) -> list[Node]:

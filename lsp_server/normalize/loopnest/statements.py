@@ -33,6 +33,8 @@ class Store:
     atomic: bool = False
     promoted: bool = False
     """A carried variable stands for it in the C."""
+    has_rival: bool = False
+    """Another version of its loop computes what it puts there."""
 
 
 @dataclass(eq=False)

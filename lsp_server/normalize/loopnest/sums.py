@@ -130,7 +130,7 @@ class _Inside:
                 uses += statement.inputs
             elif isinstance(statement, Call):
                 # A number that is only saved over the call may look like an argument.
-                offsets = [value for value in statement.unshown if value.op == "sum"]
+                offsets = [value for value in statement.unshown if self._is_meant(value)]
                 is_unsure = self.context.optimised and not statement.is_exact
                 uses += statement.arguments + offsets if is_unsure else operands(statement)
             elif isinstance(statement, Read) or self._does_work(statement, held, terms):
@@ -142,6 +142,11 @@ class _Inside:
                 choosing = walk([other.next], lambda node: node.op == "select")
                 uses += [node.args[0] for node in choosing if node.op == "select"]
         return any(self._reaches(use, held, through_any=True) for use in uses)
+
+    def _is_meant(self, value: Node) -> bool:
+        """An offset, or a variable in memory, whose address Fortran would pass."""
+        in_memory = value.op == "phi" and isinstance(value.data[1], tuple)
+        return value.op == "sum" or (in_memory and self.context.values.fortran)
 
     def _does_work(self, statement: Statement, held: set[Node], terms: set[Node]) -> bool:
         if isinstance(statement, Store):

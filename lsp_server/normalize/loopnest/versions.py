@@ -1,12 +1,15 @@
-"""Finds the reads that only one version of a loop makes.
+"""Finds what only one version of a loop does.
 
 The optimiser takes a test that cannot change out of a loop, and makes a version for each side.
 """
 
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import Loop, Read, Site, Store, each, operands
 from lsp_server.normalize.loopnest.totals import UNSURE
+
+_COMPUTED = FLOAT_OPERATIONS | {"argument"}
 
 
 def other_reads(copy: Loop, twin: Loop, indices: dict[Node, Node], context: Context) -> list[Read]:
@@ -50,6 +53,18 @@ def other_reads(copy: Loop, twin: Loop, indices: dict[Node, Node], context: Cont
             is_new &= context.origin(read.site) not in origins
         found += [Read(read.site, address, read.size, borrowed=True)] * is_new
     return found
+
+
+def note_rivals(copy: Loop, twin: Loop, context: Context) -> None:
+    """Marks the stores into an array whose elements the other version computes."""
+    bodies = (each(loop.body, into_loops=False) for loop in (copy, twin))
+    stores = [[s for s in own if isinstance(s, Store) and s.address.loops] for own in bodies]
+    for own, others in (stores, stores[::-1]):
+        shared = {(context.base(s.address), s.value.op) for s in others}
+        computed = {base for base, op in shared if op in _COMPUTED}
+        for store in own:
+            base = context.base(store.address)
+            store.has_rival |= base in computed and (base, store.value.op) not in shared
 
 
 def _accesses(loop: Loop, *, into_loops: bool = True) -> list[Store | Read]:
