@@ -25,8 +25,8 @@ def drop_repeats(body: list[Statement], context: Context) -> bool:
     for level in [body, *(loop.body for loop in before)]:
         loops = loops_in(level, into_loops=False)
         # One copy may be that for when the inner loops are empty.
-        ranked = sorted(loops[::-1], key=lambda loop: len(loops_in(loop.body)))
-        firsts = {loop.site: loop for loop in ranked}
+        ranked = sorted(loops, key=lambda loop: -len(loops_in(loop.body)))
+        firsts = {loop.site: loop for loop in reversed(ranked)}
         repeats = [loop for loop in loops if firsts[loop.site] is not loop]
         for loop in repeats:
             first, values = firsts[loop.site], context.values
