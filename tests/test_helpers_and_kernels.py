@@ -1,9 +1,8 @@
 """A callee is shown in the same way whether or not the optimiser inlined it."""
 
 import pytest
-from support import build, normalised
 from test_lost_and_invented import UNIT, UNIT_SUM
-from test_normal_forms import LEVELS, in_order, shape
+from test_normal_forms import LEVELS, in_order, shape_at
 
 CASES = {
     "a helper is judged without the kernel that was inlined into it": (
@@ -136,5 +135,4 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_every_level_gives(case, level, tmp_path):
     name, text, expected = CASES[case]
-    found = normalised(build(tmp_path, name, text, f"-g {level}"))["f"]
-    assert in_order(shape(found.facts.loops)) == in_order(expected), found.code
+    assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)

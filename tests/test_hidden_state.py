@@ -1,9 +1,8 @@
 """What a function keeps outside its registers and locals is followed too."""
 
 import pytest
-from support import build, normalised
 from test_lost_and_invented import UNIT
-from test_normal_forms import LEVELS, in_order, shape
+from test_normal_forms import LEVELS, in_order, shape_at
 
 CASES = {
     "a bound on the stack that one path sets keeps its other value": (
@@ -117,5 +116,4 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_every_level_gives(case, level, tmp_path):
     name, text, expected = CASES[case]
-    found = normalised(build(tmp_path, name, text, f"-g {level}"))["f"]
-    assert in_order(shape(found.facts.loops)) == in_order(expected), found.code
+    assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)

@@ -1,8 +1,7 @@
 """No build loses a loop, a store or a sum of the source, and none gains one."""
 
 import pytest
-from support import build, normalised
-from test_normal_forms import LEVELS, in_order, shape
+from test_normal_forms import LEVELS, in_order, shape_at
 
 UNIT = (["unit"], [], [])
 UNIT_SUM = (["unit"], ["+"], [])
@@ -444,5 +443,4 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_every_level_gives(case, level, tmp_path):
     name, text, expected = CASES[case]
-    found = normalised(build(tmp_path, name, text, f"-g {level}"))["f"]
-    assert in_order(shape(found.facts.loops)) == in_order(expected)
+    assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)

@@ -3,8 +3,7 @@
 from types import SimpleNamespace
 
 import pytest
-from support import build, normalised
-from test_normal_forms import LEVELS, in_order, shape
+from test_normal_forms import LEVELS, in_order, shape_at
 
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.loopnest.repeats import drop_repeats
@@ -108,8 +107,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_every_build_agrees(tmp_path, case, level):
     name, text, expected = CASES[case]
-    found = normalised(build(tmp_path, name, text, f"-g {level}"))["f"]
-    assert in_order(shape(found.facts.loops)) == expected, found.code
+    assert in_order(shape_at(tmp_path, name, text, level)) == expected
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -2,7 +2,7 @@
 
 import pytest
 from support import build, normalised
-from test_normal_forms import LEVELS, in_order, shape
+from test_normal_forms import LEVELS, in_order, shape, shape_at
 
 from lsp_server.loops.verdicts import verdicts
 
@@ -80,8 +80,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_every_build_agrees(tmp_path, case, level):
     name, text, expected = CASES[case]
-    found = normalised(build(tmp_path, name, text, f"-g {level}"))["f"]
-    assert in_order(shape(found.facts.loops)) == expected, found.code
+    assert in_order(shape_at(tmp_path, name, text, level)) == expected
 
 
 @pytest.mark.parametrize("level", [*LEVELS, "-O3"])
