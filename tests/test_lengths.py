@@ -93,3 +93,20 @@ def test_the_last_arm_of_a_long_chain_of_tests_counts(tmp_path, level, last, kin
     loop = f"for (int i = 1; i < m; i++)\n{arms}{last}"
     (facts,) = _compiled(tmp_path, "gcc", level, [("double", loop)]).values()
     assert _kinds(facts) == [kind]
+
+
+@pytest.mark.parametrize(
+    ("between", "after", "kind"),
+    [
+        ("", "", "conditional"),
+        ("y++;", "y++;", "conditional"),
+        ("", "for (int j = 0; j < m; j++, y++) *y = y[6 - 5 * m];", "serial"),
+    ],
+)
+def test_inner_loops_that_move_one_pointer_may_reach_the_next_stretch(
+    tmp_path, between, after, kind
+):
+    parts = [f"for (int j = 0; j < m - {k}; j++) *y++ = {k}.5 * x[j];\n" for k in range(4)]
+    loop = f"for (int i = 0; i < m; i++) {{\n{between.join(parts)}{after} }}"
+    (facts,) = _compiled(tmp_path, "gcc", "-O0", [("double", loop)]).values()
+    assert _kinds(facts) == [kind]

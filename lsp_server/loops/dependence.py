@@ -66,12 +66,12 @@ class _Pair:
         self.array = write.access.array
         self.rank = write.access.array.rank
         self.rows = rows
-        last = _last(loop)
-        inner: list[Range] = [(x.id, {}, _last(x)) for x in reversed(write.inner)]
+        last = last_index(loop)
+        inner: list[Range] = [(x.id, {}, last_index(x)) for x in reversed(write.inner)]
         for x in reversed(other.inner):
-            end = _last(x)
+            end = last_index(x)
             inner.append((~x.id, {}, None if end is None else self._primed(end)))
-        outer: list[Range] = [(x.id, {}, _last(x)) for x in reversed(nest[:-1])]
+        outer: list[Range] = [(x.id, {}, last_index(x)) for x in reversed(nest[:-1])]
         self.orders = [
             [
                 *inner,
@@ -206,7 +206,7 @@ class _Pair:
         return None if varies or lead or not any(rest) or self.rank > 1 else False
 
 
-def _last(loop: LoopFacts) -> Poly | None:
+def last_index(loop: LoopFacts) -> Poly | None:
     trips = poly.of(loop.trips) if loop.trips else None
     if trips is None or (poly.constant(trips) or 1) < 1:
         return None

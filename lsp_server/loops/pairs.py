@@ -1,10 +1,12 @@
 """Tests the pairs of accesses to one array. Most pairs lie alike, and one test serves them all."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from lsp_server.loops.dependence import Dependence, Placed, dependence
 from lsp_server.loops.rows import Rows
+from lsp_server.loops.tiles import is_tiled
 from lsp_server.normalize.facts import Access, Facts, LoopFacts, Polynomial
 
 
@@ -28,6 +30,7 @@ def conflicts(group: list[Placed], nest: Sequence[LoopFacts], facts: Facts) -> I
     members = _members(group)
     known: dict[Hashable, Dependence] = {}
     seen = set()
+    is_apart = cache(partial(is_tiled, group, nest[-1], rows))
     for first in (member for member in members if member.placed.access.write):
         write = first.placed.access
         for second in members:
@@ -46,6 +49,8 @@ def conflicts(group: list[Placed], nest: Sequence[LoopFacts], facts: Facts) -> I
                 known[relation] = dependence(first.placed, second.placed, nest, rows)
             if known[relation].outcome != "independent":
                 yield Conflict(known[relation], write, other)
+            if known[relation].outcome == "rows" and is_apart():
+                return  # no other pair needs more than that assumption
 
 
 def _members(group: list[Placed]) -> list[_Member]:
