@@ -61,7 +61,9 @@ def _has_outer_lines(cycle: Cycle, induction: Induction, line: Lines) -> bool:
     # The outer one may start with code that was inlined, and so has other lines.
     before = [b for b in own if b.order < cycle.header.order]
     is_first = all((line(b, at) or ())[:2] == body for b in before for at, _ in b.code)
-    return is_first and not induction.counts[cycle].tests
+    # One that is counted by its head sets its counter first, and so has a header of its own.
+    counting = (line(b, b.code[-1][0]) for b in induction.counts[cycle].tests)
+    return is_first and all(found and found[2] > min(tests) for found in counting)
 
 
 def _goes_on(cycle: Cycle, induction: Induction) -> bool:
@@ -77,7 +79,7 @@ def _goes_on(cycle: Cycle, induction: Induction) -> bool:
         for block in count.exits
         if any(outer.holds(x) and not cycle.holds(x) for x in block.successors)
     ]
-    if any(block in count.tests or block.ending != "branch" for block in returns):
+    if any(b in count.tests or b.ending != "branch" or b.loop is not cycle for b in returns):
         return False
     tests = [induction.resolve(induction.trace.conditions[block]) for block in returns]
     return bool(tests) and not any(test.loops & (cycle.bit | outer.bit) for test in tests)

@@ -13,19 +13,24 @@ Marks = Callable[[Block], list[tuple[bool, Position]]]
 """A block's statements, each with whether it is where paths meet, and so may be on only one."""
 
 
-def is_same_loop(cycle: Cycle, marks: Marks) -> bool:
+def is_same_loop(cycle: Cycle, marks: Marks, *, counts: bool) -> bool:
     """Whether it is only a way round the loop that seems to hold it.
 
-    It must also be able to end that one: a loop into which two rows were jammed has their marks.
+    A loop into which two rows were jammed has their marks too. It cannot end the outer one, and
+    its head `counts`.
     """
     parent = cycle.parent
-    if parent is None or all(parent.holds(s) for block in cycle.blocks for s in block.successors):
+    if parent is None:
+        return False
+    is_contained = all(parent.holds(s) for block in cycle.blocks for s in block.successors)
+    if counts and is_contained:
         return False
     own = _sure((block for block in cycle.blocks if block.loop is cycle), marks)
     if len({position.line for position in own}) < 2:  # it may be a macro's
         return False
     head = min(_sure(parent.blocks, marks))
-    later = [x for block in parent.blocks if block is not parent.header for _, x in marks(block)]
+    blocks = (block for block in parent.blocks if is_contained or block is not parent.header)
+    later = [position for block in blocks for _, position in marks(block)]
     return head in own and head.line == min(later).line
 
 

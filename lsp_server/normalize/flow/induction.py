@@ -10,6 +10,7 @@ from lsp_server.normalize.flow.chosen_steps import as_sum, fixed_step
 from lsp_server.normalize.flow.execute import Trace
 from lsp_server.normalize.flow.liveness import Use
 from lsp_server.normalize.flow.rehearsal import Rehearsal
+from lsp_server.normalize.flow.short_runs import ShortRun
 from lsp_server.normalize.flow.spills import Spills
 from lsp_server.normalize.flow.trips import Count, TripCounter
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
@@ -68,8 +69,8 @@ class Induction:
             self._solve(cycle)
             counter.count(cycle, count := self.counts[cycle])
             if not (count.last or count.tests or count.at_most_twice):
-                last = self._rehearsal.last_iteration(cycle, count, self.variables(cycle))
-                counter.bound(cycle, count, last)
+                run = ShortRun(cycle, count, trace, values, self.resolve)
+                counter.bound(cycle, count, run.last_iteration(self.variables(cycle)))
             if cycle.parent:
                 inner[cycle.parent] |= inner[cycle]
         self._scope = -1

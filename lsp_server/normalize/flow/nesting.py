@@ -34,7 +34,9 @@ def split_loops(cycles: list[Cycle], line: Lines, marks: Marks | None) -> list[C
     for cycle in cycles:
         if cycle.parent is None or any(other.parent is cycle for other in split):
             continue
-        is_same = bool(marks and is_same_loop(cycle, marks))
+        ends = (b for b in cycle.blocks if not all(map(cycle.holds, b.successors)))
+        counts = marks is None or any(_counts(block, line) for block in ends)
+        is_same = bool(marks and is_same_loop(cycle, marks, counts=counts))
         if exits[cycle]:
             first = min(exits[cycle])[0]
             is_first = all(first <= number for number, _ in exits[cycle.parent])
@@ -146,9 +148,20 @@ def is_above(end: Block, others: Iterable[Block], line: Lines) -> bool:
 def is_counted_end(block: Block, line: Lines) -> bool:
     """Whether it steps a counter on the line of its test, as the head of a `for` or `do` does."""
     test = line(block, block.code[-1][0]) if block.ending == "branch" else None
-    lines = [line(block, at) for at, instruction in block.code if steps(instruction)]
+    # The step may have been scheduled before the body's last call.
+    before = [x for x in block.predecessors if x.ending == "call" and not block.predecessors[1:]]
+    lines = [line(x, at) for x in (block, *before) for at, i in x.code if steps(i)]
     return test is not None and any(step and step[:3] == test[:3] for step in lines)
 
 
+def _counts(end: Block, line: Lines) -> bool:
+    """A vector loop may have lost the line of its head."""
+    return is_counted_end(end, line) or any(i.lane_bytes for _, i in end.code)
+
+
 def steps(instruction: Instruction) -> bool:
-    return any(_is_step(register, value) for register, value in instruction.writes)
+    """A register, or a counter that was spilled."""
+    return any(_is_step(register, value) for register, value in instruction.writes) or any(
+        value[0] in ("add", "sub") and value[1][:2] == ("load", address) and value[2][0] == "int"
+        for address, value, _ in instruction.stores
+    )

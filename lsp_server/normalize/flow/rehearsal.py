@@ -8,7 +8,7 @@ from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.execute import Trace
 from lsp_server.normalize.flow.trips import MAX_TRIPS, Count
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms
 from lsp_server.normalize.loopnest.statements import Carried
 
 
@@ -60,32 +60,6 @@ class Rehearsal:
                     return {carried: steps.pop()}
                 seen.append(values.substitute(following, state, cycle.bit))
         return {}
-
-    def last_iteration(self, cycle: Cycle, count: Count, variables: list[Carried]) -> int | None:
-        """The latest at which it ends, as `for (s = 1; s < 32; s *= 2)` does."""
-        values = self.values
-        state = {c.variable: self.resolve(c.initial) for c in variables}
-        state = {variable: start for variable, start in state.items() if not start.terms}
-        if not self._tests_only({count.index, *state}, count):
-            return None
-        nexts = {c.variable: self.resolve(c.next) for c in variables if c.variable in state}
-        for number in range(MAX_TRIPS):
-            state[count.index] = values.integer(number)
-            if not self._goes_round(cycle, state):
-                return number or None
-            found = {v: values.substitute(x, dict(state), cycle.bit) for v, x in nexts.items()}
-            state = {variable: value for variable, value in found.items() if not value.terms}
-        return None
-
-    def _tests_only(self, known: set[Node], count: Count) -> bool:
-        """Whether a way out has a comparison that these values decide."""
-        conditions = [self.trace.conditions[b] for b in count.exits if b.ending == "branch"]
-        parts = walk(map(self.resolve, conditions), lambda node: node.op != "load")
-        return any(
-            all(leaf.args or leaf in known or not leaf.terms for leaf in walk([part]))
-            for part in parts
-            if part.op == "compare" and part.loops & count.index.loops
-        )
 
     def _goes_round(self, cycle: Cycle, known: dict[Node, Node]) -> bool:
         """Whether an iteration that starts with these values may be followed by another."""

@@ -4,7 +4,14 @@ from collections.abc import Collection
 
 from lsp_server.normalize.flow.blocks import Block
 from lsp_server.normalize.flow.depth_first import Spans, members_of
-from lsp_server.normalize.flow.nesting import Lines, counters_of, is_above, is_counted_end, set_anew
+from lsp_server.normalize.flow.nesting import (
+    Lines,
+    counters_of,
+    is_above,
+    is_counted_end,
+    set_anew,
+    steps,
+)
 from lsp_server.normalize.lift.instruction import FLAGS
 
 _MAX_SCAN_BLOCKS = 3
@@ -134,14 +141,17 @@ def _separate_scan(header: Block, sources: list[Block], spans: Spans) -> bool:
 
 def _separate_retries(header: Block, sources: list[Block], spans: Spans, line: Lines) -> bool:
     """A counted loop that starts by trying something until it works shares that one's header."""
+    # Both ways round may share the reload of what the first call needs.
+    shared = sources[0] if not sources[1:] and _only_reloads(sources[0], header) else None
+    sources = shared.predecessors if shared else sources
     ends = [source for source in sources if sources[1:] and is_counted_end(source, line)]
     retries = [source for source in sources if source not in ends]
     if not ends or not retries:
         return False
-    whole, _ = members_of(header, sources, spans)
+    whole, _ = members_of(header, [shared] if shared else sources, spans)
     inner, side_entries = members_of(header, retries, spans)
     calls = any(block.ending == "call" for block in inner)
-    stays = all(whole.issuperset(block.successors) for block in inner)
+    stays = not shared and all(whole.issuperset(block.successors) for block in inner)
     leave = all(not whole.issuperset(x.successors) and is_above(x, retries, line) for x in ends)
     if side_entries or not ((calls or stays) and leave and inner.isdisjoint(ends)):
         return False
@@ -149,8 +159,17 @@ def _separate_retries(header: Block, sources: list[Block], spans: Spans, line: L
         is_counted_end(block, line) and not whole.issuperset(block.successors) for block in inner
     ):
         return False
+    if shared:
+        own = Block(shared.code, successors=[header], anchor=shared.anchor)
+        for retry in retries:
+            retry.successors = [own if block is shared else block for block in retry.successors]
     _give_outer_header(header, retries)
     return True
+
+
+def _only_reloads(block: Block, header: Block) -> bool:
+    is_short = block.ending == "next" and 0 < len(block.code) <= _MAX_STEP and block is not header
+    return is_short and not any(i.stores or steps(i) for _, i in block.code)
 
 
 def _give_outer_header(header: Block, kept: list[Block]) -> None:
