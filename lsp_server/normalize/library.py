@@ -152,7 +152,7 @@ _STRING_MEMBER = re.compile(
 _ALGORITHM = re.compile(
     r"std::(?:__)?(?:accumulate|inner_product|transform|transform_reduce|reduce|for_each|iota"
     r"|fill(?:_n)?(?:_a1?)?|copy(?:_n|_move\w*)?(?:::\w+)?|m(?:ax|in)_element|partial_sum|count_if"
-    r"|swap_ranges|reverse|generate|invoke\w*)$"
+    r"|swap_ranges|reverse|generate|invoke\w*)$|__gnu_cxx::__ops::"
 )
 _CONTAINER_MEMBER = re.compile(r"\b(?:vector|valarray|basic_string|map|set|list|deque)::[^:]+$")
 _ALWAYS_CALLED = re.compile(

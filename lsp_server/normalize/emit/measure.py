@@ -96,7 +96,8 @@ class _Measurer:
                 self._charge([c.next for c in statement.carried], inner)
                 self._tally(statement.body, inner)
                 unseen = unseen_reads(statement, self.context)
-                unseen += [s for s in statement.body if isinstance(s, Read) and s.borrowed]
+                own = each(statement.body, into_loops=False)
+                unseen += [s for s in own if isinstance(s, Read) and s.borrowed]
                 self._charge([self.context.values.load(s.address, s.size) for s in unseen], inner)
             elif isinstance(statement, Store) and shows(statement):
                 self._charge([statement.address], around, address=True)

@@ -65,10 +65,12 @@ class Traffic:
         # Nor does the one at which a search stopped, which some builds reach within the search.
         searches = sum(child.bit for child in inner if _is_search(child))
         found = [s for s in moving if self._follows(s.address, searches)] if searches else []
-        copies = {self._statement(s) for s in found if self._context.optimised} - {None}
+        copies = {self._statement(s) for s in found} - {None}
         moving = [s for s in moving if not (found and (s in found or self._statement(s) in copies))]
         # Nor does a field of what a callee has just returned.
         moving = [s for s in moving if not _is_returned(s.address, loop, self._assigned)]
+        if fresh := self._allocated(loop):
+            moving = [s for s in moving if fresh.isdisjoint(self._roots(s.address))]
         # Nor does the end of a text, which some builds find with `strlen`.
         moving = [s for s in moving if self._lengths.isdisjoint(s.address.args)]
         lookups = self._context.lookups
@@ -88,6 +90,18 @@ class Traffic:
         best = {c.variable for c in loop.carried if _is_position(c, loop)}
         reads = [s for s in moving if isinstance(s, Read)] if best else []
         return {*moving} - {s for s in reads if not best.isdisjoint(walk([s.address]))}
+
+    def _allocated(self, loop: Loop) -> set[Node]:
+        """What an iteration allocates, also as it is read back from the table that it went into."""
+        own = each(loop.body, into_loops=False)
+        calls = (s for s in own if isinstance(s, Call) and s.known and s.known.token == "alloc")
+        fresh = {call.results[0] for call in calls if call.results}
+        stores = [s for s in own if isinstance(s, Store) and s.value in fresh] if fresh else []
+        moving = (s for s in stores if s.address.loops & loop.bit)
+        return {x for s in moving for x in (s.value, self._context.values.load(s.address, s.size))}
+
+    def _roots(self, address: Node) -> list[Node]:
+        return choices(self._context.base(address).root, self._assigned)
 
     def _statement(self, access: Store | Read) -> Hashable:
         """The same for the optimiser's copies of an access."""

@@ -35,6 +35,12 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     if symbol and (member := string_member(symbol)):
         state[convention.results[0]] = _read_string(machine, member, convention)
         return
+    text = symbol == "strlen" and values.node(
+        "length", (*in_registers(machine, convention.arguments[:1]),)
+    )
+    if text and text in machine.recent:  # as in a macro for a maximum, where optimised code has one
+        state[convention.results[0]] = machine.recent[text]
+        return
     written = {register for _, instruction in block.code for register in instruction.sets}
     pointer = block.code[-1][1].target if block.code and not block.callee else None
     chosen = None
@@ -90,6 +96,8 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     if copies or symbol in _RETURNS_FIRST:
         state[registers[0]] = destination
     machine.recent.clear()
+    if text:
+        machine.recent[text], machine.has_text = results[0], True
     machine.has_called |= not known
     site = Site(machine.address, machine.anchor)
     call = Call(site, symbol, known, shown, results, block.callee, unshown, chosen)

@@ -52,6 +52,8 @@ class Evaluator:
         self.touches: list[Touch] = []
         self.has_called = False
         """Whether it has passed a callee that may write anywhere."""
+        self.has_text = False
+        """Whether `recent` may have the length of a text."""
         self.doubts = Doubts()
         self.code: Sequence[tuple[int, Instruction]] = ()
         """That of the block that is being run."""
@@ -280,6 +282,9 @@ class Evaluator:
                 self.store(arm, self.values.select(test, first, self.load(arm, size)), size)
             return
         cell = self.cell(address)
+        if address.terms not in self.frames or size == 1:
+            for text in [key for key in self.recent if key.op == "length"] if self.has_text else ():
+                del self.recent[text]
         self.escape([first])
         self.doubts.written(cell, elsewhere=address.terms not in self.frames)
         is_pointed_to = not (self.values.fortran or self.values.stack in atoms(address))

@@ -67,6 +67,7 @@ def _previous(
     sources: list[Node], carried: Carried, loop: Loop, context: Context, *, was_stored: bool
 ) -> Node | None:
     values = context.values
+    starts = [x for x in choices(carried.initial, {}) if x.op == "load"]
     for choice in sources:
         if not is_repeatable(choice, loop):
             continue
@@ -75,6 +76,7 @@ def _previous(
         if (
             is_folded
             or first is carried.initial
+            or (first.op == "load" and any(x.args == first.args for x in starts))
             or (
                 # The first element may come from an outer register, or from the store just before.
                 choice.op == "load" and not was_stored and carried.initial.op == "phi"

@@ -129,6 +129,7 @@ class _Merger:
                 found = [
                     x for x in owners.get(key, [])[:1] if self._is_peeled(statement, traits(x))
                 ]
+                found = [x for x in found if not x.library or _is_moved_by(statement, x)]
                 found = found or [x for x in vectors if self._is_tail(statement, x)]
                 for owner in found[:1]:
                     groups[owner].append(statement)
@@ -381,6 +382,16 @@ class _Merger:
                 twin.carried.append(Carried(carried.variable, carried.initial, following))
 
 
+def _is_moved_by(statement: Statement, move: Loop) -> bool:
+    """After a row is cleared, one element may get another number on the same line."""
+    if not isinstance(statement, Store) or statement.value.op != "int":
+        return True
+    filled = {s.value.constant & 0xFF for s in move.body if isinstance(s, Store)}
+    return {
+        *(statement.value.constant % (1 << 64)).to_bytes(8, "little")[: statement.size]
+    } <= filled
+
+
 def _reads_element(test: If) -> bool:
     parts = walk([test.condition], lambda node: node.op in ("compare", "and", "or", "not"))
     return any(node.loops and (node.op == "load" or node.op in FLOAT_OPERATIONS) for node in parts)
@@ -400,6 +411,14 @@ def _dissolve_between(
             here = context.position(statement.site)
             if here and here.line < head.line:
                 return None  # the source's own, which was copied with the loop
-        return statement.then + statement.otherwise if 0 < max(counts) < len(group) else None
+        if not 0 < max(counts) < len(group):
+            return None
+        tested.append(statement.condition)
+        return statement.then + statement.otherwise
 
+    tested: list[Node] = []
     replace(body, change, into_loops=False)
+    # The source reads what an unswitched test does, though no version of its loop shows that.
+    places = {x.args[0] for x in walk(tested, lambda x: bool(x.loops)) if x.op == "load"}
+    for read in (s for s in each(body, into_loops=False) if isinstance(s, Read)):
+        read.borrowed |= read.address in places and bool(read.address.loops)

@@ -19,6 +19,7 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     assignments,
+    bodies,
     drop,
     each,
     loops_in,
@@ -139,6 +140,8 @@ def _step(
         if len(moving) != 1 or moving[0] not in twins:
             return None
         steps.add(values.add(values.subtract(path, moving[0]), values.integer(twins[moving[0]])))
+    if steps > {values.zero} and _stays_by_fixed_tests(carried, loop, merges):
+        steps.remove(values.zero)
     signs = {(step.constant > 0) - (step.constant < 0) for step in steps}
     if not any(step.terms for step in steps) and signs in ({1}, {-1}):
         return min(steps, key=lambda step: abs(step.constant))
@@ -147,6 +150,19 @@ def _step(
         if all(ratio and not ratio.terms and ratio.constant > 0 for ratio in ratios):
             return None if step.loops & loop.bit else step
     return None
+
+
+def _stays_by_fixed_tests(carried: Carried, loop: Loop, merges: dict[Node, list[Node]]) -> bool:
+    """As the pointer to an optional array does: `if (weights) weights++`."""
+    parts = below([carried.next], merges)
+    choosing = [x for x in parts if x.op == "select" and carried.variable in x.args[1:]]
+    own = each(loop.body)
+    assigns = {s for s in own if isinstance(s, Assign) and s.variable in parts}
+    stays = {assign for assign in assigns if assign.value is carried.variable}
+    tests = [s for s in own if isinstance(s, If) and not s.condition.loops & loop.bit]
+    arms = [assigns.intersection(each(arm)) for test in tests for arm in bodies(test)]
+    fixed = {assign for arm in arms if arm <= stays for assign in arm}
+    return bool(stays) and stays <= fixed and not any(x.args[0].loops & loop.bit for x in choosing)
 
 
 def _is_reloaded(value: Node, carried: Carried, loop: Loop) -> bool:

@@ -130,6 +130,7 @@ class _Epilogue:
 
     def _stored(self, body: list[Statement]) -> set[object]:
         bases = [self.context.base(s.address) for s in each(body) if isinstance(s, Store)]
+        bases = [self.context.base(x) if (x := self._counter(b.root)) else b for b in bases]
         return {None if base.root.loops or _merge_point(base.root) else base for base in bases}
 
     def _moving(self, addresses: list[Node]) -> set[object]:
@@ -193,15 +194,20 @@ class _Epilogue:
         ends = [values.multiply(step, self.count)]
         if unit := values.divide(step, values.integer(1 << self.step)):
             ends.append(values.multiply(unit, self.length))
-        offs = (values.add(rest, end) for end in ends)
+        offs = (self._unclamped(values.add(rest, end)) for end in ends)
         return any(not off.terms and abs(off.constant) <= 2 * abs(step.constant) for off in offs)
+
+    def _unclamped(self, value: Node) -> Node:
+        """A loop that leaves a gap between its elements has a length of `max(n, 1) - 1`."""
+        clamps = [x for x in atoms(value) if x.op == "max" and x.args[1] is self.values.one]
+        return self.values.substitute(value, {x: x.args[0] for x in clamps})
 
     def _updates(
         self, test: If, function: list[Statement]
     ) -> dict[Carried, tuple[Node, Node]] | None:
         """For each reduction, its value before the scalar iteration and after it."""
         sums = [c for c in self.loop.carried if family(c.next) or c.next.op == "select"]
-        if not sums:
+        if not sums and self._stored(self.loop.body):
             return {}
         conditions = (test.condition, self.values.negate(test.condition))
         nodes = walk(value for statement in each(function) for value in operands(statement))
@@ -210,6 +216,7 @@ class _Epilogue:
         ]
         ends += [s.value for arm in bodies(test) for s in arm if isinstance(s, Assign)]
         updates: dict[Carried, tuple[Node, Node]] = {}
+        lost: dict[Node, Node] = {}
         for end in by_age(filter(family, ends)):
             for start in self._starts(end):
                 finals = walk(self._choices(start), lambda node: node.op != "after")
@@ -217,7 +224,23 @@ class _Epilogue:
                 for carried in sums:
                     if carried.variable in variables and self._depends([end]):
                         updates.setdefault(carried, (start, end))
-        return updates if len(updates) == len(sums) else None
+                is_total = _merge_point(start) in self.stage or (start.op == "phi" and not sums)
+                if is_total and self._depends([end]):
+                    lost.setdefault(start, end)
+        # Shuffles may hide which register holds a sum, and make another look like one.
+        missing = [c for c in sums if c not in updates and c.variable in walk([c.next])]
+        others = [pair for pair in lost.items() if pair not in updates.values()]
+        # Without a store, only a sum that is known to be its own tells its epilogue from another's.
+        if len(others) < len(missing) or (
+            sums and not updates and not self._stored(self.loop.body)
+        ):
+            return None
+        for start, end in others if missing or not sums else ():
+            loop = self.loop
+            variable = self.values.node("phi", (), (loop.index, start), loop.mask)
+            carried = missing.pop() if missing else Carried(variable, self.values.zero, end)
+            updates[carried] = start, end
+        return updates
 
     def _starts(self, end: Node) -> list[Node]:
         """What the scalar iteration joined its terms to. A term may use another loop's result."""

@@ -35,10 +35,14 @@ def mark_extremes(body: list[Statement], context: Context) -> bool:
             continue
         merges = assignments(loop.body)
         _skip_first(loop, merges, context)
-        found = {c: operator for c in loop.carried if (operator := _operator(c, merges, context))}
+        found = {
+            c: operator for c in loop.carried if (operator := _operator(c, loop, merges, context))
+        }
         # To note where an extreme was found is no use of it.
         merges |= {c.next.args[0]: [loop.index] for c in found if c.next.op == "select"}
         merges |= {test: [loop.index] for test in _contests(list(found), merges)}
+        branches = [x for c in found for x in _branches(c, loop, merges, context)]
+        merges |= {branch.args[0]: [loop.index] for branch in branches}
         tests = {c.next.args[0] for c in found if c.next.op == "select"}
         others = [c for c in loop.carried if c not in found and not _goes_with(c, tests)]
         used = _used(loop, others, merges) if found else set()
@@ -57,7 +61,7 @@ def _skip_first(loop: Loop, merges: dict[Node, list[Node]], context: Context) ->
             table[test] = values.zero if test.data[0] == EQUAL else values.one
     for carried in loop.carried if table else ():
         later = Carried(carried.variable, carried.initial, values.substitute(carried.next, table))
-        if family(later.next) in ("min", "max") or _operator(later, merges, context):
+        if family(later.next) in ("min", "max") or _operator(later, loop, merges, context):
             carried.next = later.next
 
 
@@ -93,7 +97,25 @@ def drop_shadows(body: list[Statement], context: Context, *, exact: bool = False
     return bool(table)
 
 
-def _contested(carried: Carried, merges: dict[Node, list[Node]]) -> str | None:
+def _branches(
+    carried: Carried, loop: Loop, merges: dict[Node, list[Node]], context: Context
+) -> list[Node]:
+    """As choices, the tests under which a merge takes the value that it was compared with."""
+    variable, found = carried.variable, []
+    own = below([carried.next], merges) & merges.keys()
+    for test in each(loop.body, into_loops=False) if own else ():
+        if isinstance(test, If) and test.condition.op == "compare":
+            rivals = {*test.condition.args} - {variable} if variable in test.condition.args else ()
+            for arm, order in ((test.then, 1), (test.otherwise, -1)):
+                taken = (s.value for s in arm if isinstance(s, Assign) and s.variable in own)
+                sides = [(x, variable)[::order] for x in taken if x in rivals]
+                found += [context.values.node("select", (test.condition, *x)) for x in sides]
+    return found
+
+
+def _contested(
+    carried: Carried, merges: dict[Node, list[Node]], branches: list[Node]
+) -> str | None:
     """It only ever takes a value that it was compared with, in however many steps."""
     variable, web = carried.variable, [carried.next]
     dependent = above(variable, carried.next, merges)
@@ -105,7 +127,7 @@ def _contested(carried: Carried, merges: dict[Node, list[Node]]) -> str | None:
     held = dependent.intersection(web)
     if any(x.op not in ("select", "join", "phi") and family(x) not in ("min", "max") for x in held):
         return None
-    selects = [node for node in web if node.op == "select"]
+    selects = [node for node in web if node.op == "select"] + branches
     tests = [x for x in walk([s.args[0] for s in selects], is_condition) if x.op == "compare"]
     extremes = [node for node in held if family(node)]
     pairs = [x.args for x in (*extremes, *tests) if not held.isdisjoint(x.args)]
@@ -134,9 +156,11 @@ def _direction(choice: Node, variable: Node, merges: dict[Node, list[Node]]) -> 
     return "min" if is_lower == keeps[0] else "max"
 
 
-def _operator(carried: Carried, merges: dict[Node, list[Node]], context: Context) -> str | None:
+def _operator(
+    carried: Carried, loop: Loop, merges: dict[Node, list[Node]], context: Context
+) -> str | None:
     variable = carried.variable
-    if operator := _contested(carried, merges):
+    if operator := _contested(carried, merges, _branches(carried, loop, merges, context)):
         return operator
     arms = set(choices(carried.next, merges)) - {variable}
     if arms == {context.values.compare(EQUAL, 0, variable, context.values.zero)}:

@@ -187,20 +187,30 @@ class _Mover:
         fresh: set[Node] = set()
         owners = {store: loop for loop, store in self.moves.items()}
         cleared: set[Statement] = set()
-        for statement in each(body) if owners else ():
+        # The optimiser copies later calls to the path on which a loop is empty, which may be first.
+        places = {s: self.context.line(s.site) for s in (each(body) if owners else ())}
+        for statement in sorted(places, key=lambda s: (places[s] or ("", 0))[1]):
             if isinstance(statement, Call) and statement.symbol == "malloc":
                 fresh.update(statement.results)
             elif isinstance(statement, Call) and statement.symbol != "free":
                 fresh.difference_update(operands(statement))
             elif isinstance(statement, Store) and fresh:
                 root = self.context.base(statement.address).root
-                if root in fresh and statement in owners and statement.value is self.values.zero:
+                is_first = statement in owners and self._is_first(statement, owners[statement])
+                if root in fresh and is_first and statement.value is self.values.zero:
                     cleared.add(owners[statement])  # a record's next field may follow
                 else:
                     fresh.discard(root)
+                    if statement.value in fresh:  # as a row's is, into its table
+                        fresh.add(self.values.load(statement.address, statement.size))
         if cleared:
             replace(body, lambda statement: [] if statement in cleared else None)
             self.changed = True
+
+    def _is_first(self, store: Store, loop: Loop) -> bool:
+        """Whether it starts in the first element, and so may clear all that was allocated."""
+        step = self._stride(store.address, loop) or 0
+        return step < 0 or 0 <= store.address.constant < step
 
     def fuse(self, level: list[Statement]) -> None:
         found = [loop for loop in loops_in(level, into_loops=False) if loop in self.moves]

@@ -26,6 +26,7 @@ from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
     Call,
+    Carried,
     If,
     Loop,
     Read,
@@ -33,8 +34,8 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     Switch,
-    assignments,
     bodies,
+    definitions,
     duplicate,
     each,
     instructions,
@@ -116,7 +117,7 @@ def _note_container_state(
     body: list[Statement], held: set[Node], containers: list[Inline], context: Context
 ) -> None:
     """Registers that only a container's own code changes hold its size or its addresses."""
-    merges, table = assignments(body), dict[Node, Node]()
+    sources, table = definitions(body), dict[Node, Node]()
     shown = {result for call in each(body) if isinstance(call, Call) for result in call.results}
     bits = sum(loop.bit for loop in loops_in(body))
 
@@ -127,14 +128,24 @@ def _note_container_state(
         return is_hidden or any(inline.covers(value.address) for inline in containers)
 
     for carried in (c for loop in loops_in(body) for c in loop.carried if c.variable in held):
-        updates = [
-            x for x in choices(carried.next, merges) if x.loops and x is not carried.variable
-        ]
-        if all(map(is_its_own, updates)):
+        if all(map(is_its_own, _changes(carried, sources, bits))):
             table[carried.variable] = context.values.substitute(carried.initial, dict(table))
             if carried.next.op in ("select", "join"):  # the rest of the iteration reads that
                 table[carried.next] = table[carried.variable]
     context.steady = context.steady | table
+
+
+def _changes(carried: Carried, sources: dict[Node, list[Node]], loops: int) -> list[Node]:
+    """The new values that it gets, also in these loops."""
+    found, pending = [], [carried.variable, carried.next]
+    for node in pending:
+        parts = sources.get(node) or (node.args[1:] if node.op == "select" else ())
+        if node.op == "after" and node.data[0] & loops:
+            parts = node.args
+        if node is not carried.variable and node.loops:
+            found += [] if parts else [node]
+            pending += [part for part in dict.fromkeys(parts) if part not in pending]
+    return found
 
 
 def _own_statement(loop: Loop, context: Context) -> Site | None:
@@ -282,6 +293,7 @@ def _hide_state(body: list[Statement], taken: list[Statement], context: Context)
     loads = [values.load(s.address, s.size) for s in reads if s.address not in shared]
     if table := {load: values.node("result", (), load.id, load.loops) for load in loads}:
         rewrite(body, lambda value: values.substitute(value, table))
+        context.steady = {x: values.substitute(y, table) for x, y in context.steady.items()}
 
 
 def _is_looked_up(statement: Statement) -> bool:
@@ -333,7 +345,7 @@ def _hide_places(body: list[Statement], taken: list[Statement], context: Context
 def is_element(read: Read) -> bool:
     """A stream's own state lies at a fixed place, or behind what a call returned."""
     leaves = {x.op for x in walk([read.address], lambda x: bool(x.loops)) if x.loops and not x.args}
-    return leaves == {"index"}
+    return leaves == {"index"} or any(atom.op == "index" for atom in atoms(read.address))
 
 
 def _shows(call: Call) -> bool:

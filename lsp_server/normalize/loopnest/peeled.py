@@ -55,7 +55,13 @@ def _chains(level: list[Statement], context: Context) -> list[list[If]]:
         if isinstance(test, If) and test.condition.op == "compare" and not test.condition.data[1]:
             chains.setdefault(context.origin(test.site), []).append(test)
     found = [chain for origin, chain in chains.items() if origin and _links(chain, context)]
+    found.sort(key=_counts_vectors)
     return [chain for chain in found if not _is_taken(chain, level, context)]
+
+
+def _counts_vectors(chain: list[If]) -> bool:
+    """A scalar iteration is the source's body exactly, so its chain is better."""
+    return chain[0].condition.args[0].op == "shr"
 
 
 def _is_taken(chain: list[If], level: list[Statement], context: Context) -> bool:
@@ -211,6 +217,7 @@ def carried_by(
     roots += [c.next for c in around.carried] if around else []
     loads = [values.load(s.address, s.size) for s in events if s.address in table]
     stored = set(walk(s.value for s in events if isinstance(s, Store) and s.address in table))
+    stored.update(s.address for s in each(level) if isinstance(s, Store | Read))
     for before, after in _sums(level, roots, loads, context):
         if after not in stored:
             variable = values.node("phi", (), (index, after), index.loops | after.loops)
@@ -254,7 +261,12 @@ def _sums(
                     found[before] = node
         elif node.op in ("sum", "select") and (start := _counted_from(node, loads, context)):
             counts[start] = node
-    return list(found.items()) or sorted(counts.items(), key=lambda pair: pair[1].id)[:1]
+    totals = [x for x in counts.items() if not found or _adds_element(*x, loads)]
+    return [*found.items(), *sorted(totals, key=lambda pair: pair[1].id)[:1]]
+
+
+def _adds_element(before: Node, after: Node, loads: list[Node]) -> bool:
+    return after.op == "sum" and any(x in loads and x not in before.args for x in after.args)
 
 
 def _counted_from(node: Node, loads: list[Node], context: Context) -> Node | None:

@@ -162,6 +162,9 @@ def _is_flag(carried: Carried, loop: Loop) -> bool:
             continue
         if part.op == "result" and carried.next.op == "and":  # `ok = ok && step()`
             continue
+        is_bool = part.op == "load" and part.data == 1 and carried.initial.constant == 1
+        if is_bool and carried.next.op == "and":
+            continue
         inputs = sources.get(part) or part.args[part.op == "select" :]
         if not inputs or part.op not in ("or", "and", "select", "join", "after", "phi"):
             return False
@@ -188,6 +191,9 @@ def _only_steps(carried: Carried, loop: Loop) -> bool:
         assigns = [s for s in each(loop.body) if isinstance(s, Assign) and s.variable in parts]
         if any(assign.tested & varying for assign in assigns):
             return False
+    unbounded = sum(inner.bit for inner in loops_in(loop.body) if not inner.counted)
+    if any(node.op == "after" and node.data[0] & unbounded for node in parts):
+        return False  # only the data tell how often that loop ran
     return all(x.op in (*_STEPS, "index") or x in sources or x is carried.variable for x in parts)
 
 

@@ -18,6 +18,7 @@ from lsp_server.normalize.loopnest.short_vectors import ends_vectors
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
+    Call,
     If,
     Loop,
     Read,
@@ -100,6 +101,9 @@ class _Finder:
             return []
         context, loops = self.context, loops_in(self.level, into_loops=False)
         taken = lines_around(loops, context) | context.allocating
+        # Each statement of Fortran's I/O fills the same block.
+        calls = (s for s in self._order if isinstance(s, Call) and s.known)
+        taken |= {_line(s, context) for s in calls if (s.symbol or "").startswith("_gfortran_st_")}
         work = [s for s in each(list(loops)) if isinstance(s, Store | Read | Loop)]
         taken |= {_line(s, context) for s in work if isinstance(s, Loop) or s.address.loops}
         found = [self.found[head] for head in sorted(self.found, reverse=True)]

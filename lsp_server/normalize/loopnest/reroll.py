@@ -197,6 +197,8 @@ def _try_factor(
         return [] if varying or statement in dropped else None
 
     replace(loop.body, change)
+    if all(store.size <= loop.lane_bytes for store in stores) and stores:
+        loop.lanes = loop.lane_bytes = 0  # it only clamps a number in a vector register
     loop.rolled = [store.site for store in stores if store in dropped]
     for carried, terms in sums.items():
         chosen = [term for term, leads in zip(terms, kept[carried], strict=True) if leads]

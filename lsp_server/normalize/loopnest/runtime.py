@@ -1,5 +1,6 @@
 """Removes what the compiler's runtime adds, and restores loops that became library calls."""
 
+from functools import partial
 from math import gcd
 
 from lsp_server.binary.names import is_outlined
@@ -17,6 +18,7 @@ from lsp_server.normalize.loopnest.statements import (
     each,
     loops_in,
     replace,
+    rewrite,
 )
 from lsp_server.normalize.loopnest.text import BLANK, text_lengths
 
@@ -77,8 +79,9 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
     values, merges, lengths = context.values, assignments(body), text_lengths(body)
 
     def change(call: Statement) -> list[Statement] | None:
-        if isinstance(call, Loop) and context.optimised:
-            call.library |= _is_expanded_move(call)
+        if isinstance(call, Loop) and context.optimised and _is_expanded_move(call):
+            call.library = True
+            rewrite(call.body, partial(values.substitute, table=_unaligned(call, context)))
         if not (isinstance(call, Call) and call.known and call.known.effect == "copy"):
             return None
         if len(call.arguments) != 3:
@@ -135,6 +138,13 @@ def _is_expanded_move(loop: Loop) -> bool:
         isinstance(s, Store) and s.size == 8 and (s.value.op == "load" or not s.value.loops)
         for s in stores
     )
+
+
+def _unaligned(move: Loop, context: Context) -> dict[Node, Node]:
+    """It starts at the next aligned word, after a plain store of the first."""
+    parts = (x for s in move.body if isinstance(s, Store) for x in atoms(s.address))
+    aligned = [x for x in parts if x.op == "and" and x.args[1].constant == -8]
+    return {x: context.values.add(x.args[0], context.values.integer(-8)) for x in aligned}
 
 
 def _is_record(address: Node, size: int, body: list[Statement], context: Context) -> bool:

@@ -23,6 +23,7 @@ from lsp_server.normalize.loopnest.statements import (
 )
 
 _MAX_VECTORS = 8  # of one array in an iteration, unless it was unrolled by a power of two
+_RGB = 3  # bytes in a pixel
 
 
 def devectorise(loops: list[Loop], body: list[Statement], context: Context) -> list[Loop]:
@@ -121,6 +122,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         counted = counted or _factor_by_elements(loop, tiles, span > element, context)
     # Vectors that fill an array with one statement hold elements, however many an iteration had.
     records = not tiled.issuperset(written) or len(set(written)) < len(written)
+    records |= any(_stride(s.address, loop, values) % factor for s in tiles)
     if 0 < counted < factor and not written:  # the lanes of a sum may be narrower than its terms
         element, factor = min(element * factor // counted, 8), counted
     if counted > factor or (counted and (records or not loop.trips or not loop.trips.terms)):
@@ -179,7 +181,12 @@ def _reads_once(own: list[Statement], loop: Loop, values: Algebra) -> bool:
     streams: dict[Terms, set[tuple[int, int]]] = {}
     for read in (s for s in own if isinstance(s, Read) and _stride(s.address, loop, values)):
         streams.setdefault(read.address.terms, set()).add((read.address.constant, read.size))
-    return any([size for _, size in reads] == [loop.lane_bytes] for reads in streams.values())
+    # A minimum of two integers may be taken in a vector register.
+    few = max(loop.lanes // 2, 1) if not _is_divided(loop) else 1
+    return any(
+        len(reads) <= few and {size for _, size in reads} == {loop.lane_bytes}
+        for reads in streams.values()
+    )
 
 
 def _share_data(value: Node, loop: Loop) -> bool:
@@ -207,14 +214,20 @@ def _uses_next_lane(value: Node, wide: list[Store | Read]) -> bool:
 
 def _factor_by_count(loop: Loop, own: list[Statement], least: int, values: Algebra) -> int:
     """What its length was divided by. The vectors tell less: they may hold records, or halves."""
-    trips = loop.trips
-    if trips is None or trips.op != "shr" or trips.args[1].terms:
+    if not (loop.trips and _is_divided(loop)):
         return 0
-    factor = 1 << min(abs(trips.args[1].constant), 16)
+    factor = 1 << min(abs(loop.trips.args[1].constant), 16)
     strides = {abs(_stride(s.address, loop, values)) for s in own if isinstance(s, Store | Read)}
     # Otherwise it was a length in bytes.
-    fits = all(not stride % factor and stride >= least * factor for stride in strides - {0})
+    fits = all(
+        not stride % factor and (stride >= least * factor or stride == _RGB * factor)
+        for stride in strides - {0}
+    )
     return factor if fits and factor > 1 else 0
+
+
+def _is_divided(loop: Loop) -> bool:
+    return loop.trips is not None and loop.trips.op == "shr" and not loop.trips.args[1].terms
 
 
 def _elements(loop: Loop, access: Store | Read, context: Context) -> set[int]:
@@ -258,7 +271,7 @@ def is_row_loop(loop: Loop, context: Context) -> bool:
         step = abs(_stride(access.address, loop, context.values))
         strides = context.declared_strides(access.address)
         sizes = strides[-1:] or _elements(loop, access, context) or {INTEGER_BYTES}
-        is_odd = step.bit_count() > 1 and step > _MAX_VECTORS * widest
+        is_odd = step.bit_count() > 1 and step > _MAX_VECTORS * widest and not _is_divided(loop)
         if step // max(sizes) > MAX_TRIPS and (step in strides[:-1] or is_whole or is_odd):
             return True
     return False
