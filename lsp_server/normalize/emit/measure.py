@@ -305,12 +305,18 @@ class _Measurer:
         return "indirect" if through_memory else "irregular"
 
     def _first_choice(self, address: Node, parts: list[Node], loop: Loop) -> Node | None:
-        """A choice of places that move alike, as `a[min(i + 1, n)]` is, moves as they do."""
+        """A choice of places that move alike, as `a[min(i + 1, n)]` is, moves as they do.
+
+        So does one that wraps round, as in `a[(i + 1) % n]`.
+        """
         values = self.context.values
-        if any(part.op not in ("select", "join", "min", "max", "abs") for part in parts):
+        if any(part.op not in ("select", "join", "min", "max", "abs", "mod") for part in parts):
             return None
-        inside = walk(parts, lambda node: node.op != "load")
+        inside = list(walk(parts, lambda node: node.op != "load"))
         clamps = {x: list(x.args) for x in inside if x.op in ("min", "max", "abs")}
+        for part in (x for x in inside if x.op == "mod" and not x.args[1].loops & loop.bit):
+            if values.split(part.args[0], loop.index)[0].constant in (1, -1):
+                clamps[part] = [part.args[0]]
         merges = self._assigned | clamps if clamps else self._assigned
         # A path on which the optimiser knew the index has a fixed place.
         places = [x for x in paths(address, loop, merges, values) if x.loops & loop.bit]

@@ -1,6 +1,7 @@
 """Tells which of a loop's accesses move data, in a way that does not depend on the build."""
 
 from collections.abc import Hashable
+from functools import cached_property
 
 from lsp_server.normalize.facts import Stride
 from lsp_server.normalize.flow.values import Node, atoms, walk, without_constant
@@ -13,6 +14,7 @@ from lsp_server.normalize.loopnest.statements import (
     If,
     Loop,
     Read,
+    Site,
     Statement,
     Store,
     Switch,
@@ -49,6 +51,13 @@ class Traffic:
                 for statement in (s for s in each(arm) if not self._is_sunk(s, test)):
                     self.once.setdefault(statement, set()).add((loop.index.id, index.id))
 
+    @cached_property
+    def _dispatching(self) -> set[Site]:
+        """The reads of jump tables, which stay where all the cases of a `switch` do alike."""
+        blocks = [block for block in self._context.blocks if block.ending == "switch"]
+        loads = [[x for x in block.code if "load" in str(x[1].writes)][-1:] for block in blocks]
+        return {Site(at, b.anchor) for b, x in zip(blocks, loads, strict=True) for at, _ in x}
+
     def _is_sunk(self, statement: Statement, test: If) -> bool:
         """The optimiser moves a read down to the branch that uses it."""
         if not isinstance(statement, Read):
@@ -76,7 +85,7 @@ class Traffic:
         lookups = self._context.lookups
         moving = [s for s in moving if not (lookups and self._follows(s.address, lookups))]
         # Nor does a table that only some builds have.
-        tables = _jump_tables(loop)
+        tables = _jump_tables(loop) | {s.address for s in moving if s.site in self._dispatching}
         moving = [s for s in moving if not (s.address in tables or self._is_table(s.address))]
         # Nor does what only one iteration touches, as under `if (i == j)`.
         moving = [s for s in moving if loop.index.id not in dict(self.once.get(s, ()))]

@@ -14,6 +14,7 @@ from lsp_server.normalize.flow.short_runs import ShortRun
 from lsp_server.normalize.flow.spills import Spills
 from lsp_server.normalize.flow.trips import Count, TripCounter
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
+from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
 from lsp_server.normalize.loopnest.statements import Carried
 
 
@@ -94,14 +95,19 @@ class Induction:
 
     def _short(self, cycle: Cycle) -> list[Carried]:
         """Its counters of 8 or 16 bits. One that the loop compares with a bound does not wrap."""
+        tests = [self.trace.conditions[block] for block in _branches_out(cycle)]
+        compared = [x for x in walk(tests, is_condition) if x.op == "compare"]
+        # One may be stepped whole, and only cut when it is read.
+        bounded = (x for test in compared if test.data[0] not in _EQUALITIES for x in test.args)
+        cut = {widened(side) for side in bounded if widened(side) is not side}
         found = []
         for carried in self.trace.carried[cycle]:
             whole = widened(carried.next)
             own = [x for x in atoms(whole) if x.loops & cycle.bit]
             if list(map(widened, own)) == [carried.variable] and whole.op == "sum":
-                found += [carried] if whole is not carried.next or own != [carried.variable] else []
-        tests = [self.trace.conditions[block] for block in _branches_out(cycle)] if found else []
-        sides = [x.args for x in walk(tests, is_condition) if x.op == "compare"]
+                is_cut = whole is not carried.next or own != [carried.variable]
+                found += [carried] if is_cut or carried.variable in cut else []
+        sides = [x.args for x in compared if found]
         tested = {
             widened(atom)
             for pair in sides
@@ -432,4 +438,5 @@ def _feeds_itself(carried: Carried, cycle: Cycle) -> bool:
     return carried.variable in inside
 
 
+_EQUALITIES = (EQUAL, LESS | GREATER)
 _NEVER_AFFINE = ("fadd", "fsub", "fmul", "fdiv", "load", "result", "compare", "math")

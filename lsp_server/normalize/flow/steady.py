@@ -120,7 +120,8 @@ class _Guesser:
             return is_blank
         if node.op == "phi" and node in self.induction.carried:
             initial, following = self._inputs(node)
-            is_counter = following.op == "sum" and following.constant and not initial.terms
+            arms = self._inputs(following) if following.op in ("select", "join") else [following]
+            is_counter = all(x.op == "sum" and x.constant for x in arms) and not initial.terms
             return not is_counter and self._is_blank(initial)
         return not node.terms or (node in self.induction.changes and self._is_alone(node))
 

@@ -73,7 +73,11 @@ class TripCounter:
             b
             for b, last in tests.items()
             if last
-            and (b.dominates(cycle.latch) or copies[last] > 1 or self._is_only_end(b, count))
+            and (
+                b.dominates(cycle.latch)
+                or (copies[last] > 1 and self._are_copies(cycle, tests, last))
+                or self._is_only_end(b, count)
+            )
         ]
         if not usable:
             self._count_compound(cycle, count)
@@ -94,6 +98,16 @@ class TripCounter:
             count.last_share = done / len(working) if done else 1
         test = self.resolve(self.trace.conditions[count.tests[0]])
         count.exact = test.op == "compare" and test.data[0] in (EQUAL, LESS | GREATER)
+
+    def _are_copies(self, cycle: Cycle, tests: dict[Block, Node | None], last: Node) -> bool:
+        """Not those of `i > 0` in `if ((a && i > 0) || (b && i > 0)) break`, which paths skip."""
+        if self.values.optimised and (last.terms or last.constant > MAX_TRIPS):
+            return True  # on a path where the optimiser knew its outcome
+        reached = {cycle.header}
+        for block in cycle.blocks:
+            if block in reached and tests.get(block) is not last:
+                reached.update(block.successors)
+        return cycle.latch not in reached
 
     def _on_both_paths(self, length: Node) -> Node:
         """The optimiser may work out each end of `do i = m, m + 4` on both paths that set `m`."""

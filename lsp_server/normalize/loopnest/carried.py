@@ -207,7 +207,9 @@ def promote_sums(body: list[Statement], context: Context) -> bool:
                 continue
             # A subscript may be a global that the loop steps.
             moves = any(x.op == "load" and x.args[0] in groups for x in walk([address]))
-            if moves or not _is_reread(address, loop, context):
+            # A counter in memory has been given as its first value plus the index.
+            counts = all({*atoms(s.value)} == {old, loop.index} for s in stores)
+            if moves or counts or not _is_reread(address, loop, context):
                 continue
             variable = values.node("phi", (), (loop.index, address), loop.mask | address.loops)
             trial = duplicate(loop.body)

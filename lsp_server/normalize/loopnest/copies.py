@@ -53,6 +53,8 @@ from lsp_server.normalize.loopnest.totals import (
 )
 from lsp_server.normalize.loopnest.versions import note_rivals, other_reads
 
+_MAX_SHARED = 2  # statements of two different loops
+
 
 def merge_copies(body: list[Statement], context: Context) -> None:
     merger = _Merger(context, assignments(body))
@@ -239,6 +241,7 @@ class _Merger:
         return (
             not (loop.lanes or other.lanes or loop.library or other.library)
             and not loops_in(other.body)
+            and len(self.like.work(loop) & self.like.work(other)) <= _MAX_SHARED
             and all(x.counted and x.factor == 1 for x in (loop, other))
             and len({place.line for place in places if place}) == 2
             and not any(self._is_its_body(*pair) for pair in ((loop, other), (other, loop)))

@@ -94,8 +94,8 @@ class Likeness:
             any(x.op == "load" and x.loops & loop.bit for a in addresses for x in atoms(a)),
             any(x.op in _CURVED and x.loops & loop.bit for a in addresses for x in atoms(a)),
             sum(bool(stride.terms) for _, _, stride in strides),
-            len({base for x, base, step in strides if x is loop and step.constant and nested[1:]}),
             -sum(inner.factor > 1 and inner.lane_bytes > 0 for inner in nested),
+            len({base for x, base, step in strides if x is loop and step.constant and nested[1:]}),
             loop.counted,
             loop.factor,
         )

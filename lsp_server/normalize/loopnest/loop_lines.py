@@ -125,6 +125,9 @@ def find_line(
     around = list(each(siblings, into_loops=False))
     taken = {position(s.site) for s in around if isinstance(s, Store | Call | Loop)}
     lines_taken = {found.line for found in taken if found}
+    # An array statement has no head, and may follow the epilogue of another loop.
+    others = each([s for s in around if isinstance(s, Loop) and s is not loop])
+    worked = {at.line for s in others if isinstance(s, Store) and (at := position(s.site))}
     candidates = [s.site for s in around if isinstance(s, If)]
     start = loop.site.address
     candidates += [Site(at) for at, _ in context.lines.within(start, start + _EPILOGUE_BYTES)]
@@ -135,7 +138,7 @@ def find_line(
         found.line: site
         for site in reversed(candidates)
         if (found := position(site)) and found.file == here.file
-        if floor < found.line < first and found.line not in lines_taken
+        if floor < found.line < first and found.line not in lines_taken | worked
     }
     if lines and not any(max(lines) < line < first for line in lines_taken):
         loop.site = lines[max(lines)]

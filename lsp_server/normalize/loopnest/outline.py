@@ -281,8 +281,9 @@ def _hide_results(
                 memo[node] = values.node("result", (), node.id, node.loops)
         return memo.get(node, node)
 
-    if any(loop.carried for loop in loops_in(taken)):
+    if not _is_standard(inline) or any(loop.carried for loop in loops_in(taken)):
         rewrite(body, visit)
+        context.steady = {variable: visit(value) for variable, value in context.steady.items()}
 
 
 def _hide_state(body: list[Statement], taken: list[Statement], context: Context) -> None:

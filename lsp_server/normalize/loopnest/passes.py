@@ -39,7 +39,7 @@ from lsp_server.normalize.loopnest import (
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.epilogues import adopt_epilogues
 from lsp_server.normalize.loopnest.outline import outline
-from lsp_server.normalize.loopnest.statements import Statement, duplicate
+from lsp_server.normalize.loopnest.statements import Statement, duplicate, loops_in
 
 
 def undo_optimiser(
@@ -84,6 +84,7 @@ def undo_optimiser(
 
 def simplify(body: list[Statement], unpruned: list[Statement] | None, context: Context) -> bool:
     """Goes on to the form that every build can reach. Returns whether that is another."""
+    compiled = {loop.index for loop in loops_in(unpruned or body)}
     rolled = unpruned is not None and (
         peeled.roll_peeled(unpruned, context)
         | row_runs.roll_row_runs(unpruned, context)
@@ -91,12 +92,14 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         | repetitions.roll_repetitions(unpruned, context)
     )
     if unpruned and rolled:
+        peeled.restore_calls(unpruned, compiled, context)
         body[:] = unpruned
         copies.merge_copies(body, context)
         _prune(body, context)
     changes = [
         rolled,
-        context.optimised and short_vectors.roll_short_vectors(body, context),
+        short := context.optimised and short_vectors.roll_short_vectors(body, context),
+        short and peeled.restore_calls(body, compiled, context),
         not context.optimised and dead_arrays.remove_dead_arrays(body, context),
         repeats.drop_repeats(body, context),
         not context.optimised and carried.restore_loads(body, context),

@@ -4,12 +4,13 @@ What is left of one is a chain of tests from one place in the source, each insid
 It may start with some vector iterations, so the last link of the chain is taken for the body.
 """
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable, Iterator
 from itertools import pairwise
 
+from lsp_server.binary.names import is_standard_library
 from lsp_server.normalize.flow.algebra import widened
 from lsp_server.normalize.flow.trips import MAX_TRIPS
-from lsp_server.normalize.flow.values import Node, Terms, walk
+from lsp_server.normalize.flow.values import Node, Terms, by_age, walk
 from lsp_server.normalize.library import is_plain
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.extents import lines_of
@@ -143,7 +144,6 @@ def _roll(
     trips = values.subtract(*first.condition.args)
     loop = Loop(first.site, index, iteration, carried, counted=True, trips=trips, merged=True)
     loop.early_exit = next((s.site for s in each(iteration) if isinstance(s, Break)), None)
-    rolled = _call_for(first.site, context) or loop
     copied = {context.origin(s.site) for s in each(iteration) if isinstance(s, Store | Read | Call)}
     origin = context.origin(first.site)
     start = next(s for s in each(level) if isinstance(s, If) and context.origin(s.site) == origin)
@@ -151,7 +151,7 @@ def _roll(
     def change(statement: Statement) -> list[Statement] | None:
         if isinstance(statement, If) and context.origin(statement.site) == origin:
             rest = [s for arm in bodies(statement) for s in arm if not isinstance(s, Break)]
-            return [rolled, *rest] if statement is start else [*rest]
+            return [loop, *rest] if statement is start else [*rest]
         is_work = isinstance(statement, Store | Read | Call)
         return [] if is_work and context.origin(statement.site) in copied else None
 
@@ -159,12 +159,29 @@ def _roll(
     return True
 
 
+def restore_calls(body: list[Statement], known: Collection[Node], context: Context) -> bool:
+    """For the loops that were rolled up, whose indices are not `known`. Returns if any were."""
+    new = [loop for loop in loops_in(body) if loop.index not in known]
+    calls = {loop: call for loop in new if (call := _call_for(loop.site, context))}
+    if calls:
+        replace(body, lambda s: [calls[s]] if isinstance(s, Loop) and s in calls else None)
+    return bool(calls)
+
+
 def _call_for(site: Site, context: Context) -> Call | None:
     """A callee with a loop of its own stays a call."""
     kernels = (x for x in context.function.all_inlines() if not is_plain(x.qualified_name))
     inline = next((x for x in kernels if x.covers(site.address)), None)
     is_callee = inline and inline.name != "operator()" and not context.function.is_copied_as(inline)
-    return Call(site, inline.symbol or inline.name, None, []) if inline and is_callee else None
+    if inline:
+        return Call(site, inline.symbol or inline.name, None, []) if is_callee else None
+    # It was spliced as a helper, since no loop is left in its machine code.
+    if site.anchor is None or context.lines.at(site.address) == context.position(site):
+        return None
+    owners = (x for x in context.values.image.functions if 0 <= site.address - x.address < x.size)
+    return next(
+        (Call(site, x.name, None, []) for x in owners if not is_standard_library(x.name)), None
+    )
 
 
 def _addresses(
@@ -248,21 +265,34 @@ def _sums(
 ) -> list[tuple[Node, Node]]:
     """Each reduction's value before the iteration that reads `loads`, and after it."""
     merges = assignments(level)
-    found, counts = {}, {}
-    for node in walk(roots):
+    found: dict[Node, Node] = {}
+    counts: dict[Node, Node] = {}
+    for node in by_age(walk(roots)):
         if family(node) and node.op != "sum" and len(node.args) == 2:
-            origin = context.origin(Site(node.address))
             for before, term in (node.args, node.args[::-1]):
-                repeats = any(
-                    family(x) == family(node) and context.origin(Site(x.address)) == origin
-                    for x in choices(before, merges)
-                )
-                if repeats and _reads(term, loads) and not _reads(before, loads):
-                    found[before] = node
+                if _reads(term, loads) and _is_repeated(node, before, term, merges, context):
+                    links = _chain([before], node, loads)
+                    found |= {link: node for link in links if not _reads(link, loads)}
         elif node.op in ("sum", "select") and (start := _counted_from(node, loads, context)):
             counts[start] = node
     totals = [x for x in counts.items() if not found or _adds_element(*x, loads)]
     return [*found.items(), *sorted(totals, key=lambda pair: pair[1].id)[:1]]
+
+
+def _is_repeated(
+    update: Node, before: Node, term: Node, merges: dict[Node, list[Node]], context: Context
+) -> bool:
+    """Whether an earlier iteration made it too. Each may add several terms, on several lines."""
+    if family(term) == family(update) == family(before):
+        return False
+    origin = context.origin(Site(update.address))
+    earlier = (x for x in _chain(choices(before, merges), update) if family(x) == family(update))
+    return any(context.origin(Site(x.address)) == origin for x in earlier)
+
+
+def _chain(ends: list[Node], like: Node, loads: list[Node] | None = None) -> Iterator[Node]:
+    """Their operands by one operator, and with `loads` only as far as those are read."""
+    return walk(ends, lambda x: family(x) == family(like) and (not loads or _reads(x, loads)))
 
 
 def _adds_element(before: Node, after: Node, loads: list[Node]) -> bool:

@@ -12,6 +12,8 @@ _LEAST_PADDED = 16
 
 def is_filled(step: int, fields: Collection[tuple[int, int]]) -> bool:
     """Whether fields of these offsets and sizes leave only padding of a record of `step` bytes."""
+    if step >= _LEAST_PADDED and any(size == 8 for _, size in fields):  # a flag is padded further
+        fields = [(offset, max(size, 4)) for offset, size in fields]
     if sum(size for _, size in fields) + _MAX_PADDING < step:
         return False
     touched = {(offset + byte) % step for offset, size in fields for byte in range(size)}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from lsp_server.normalize.facts import Role
-from lsp_server.normalize.flow.algebra import is_condition
+from lsp_server.normalize.flow.algebra import is_condition, widened
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.carried import is_repeatable
 from lsp_server.normalize.loopnest.merges import below, choices, made_from, users_below
@@ -213,11 +213,12 @@ def _hides_arguments(loop: Loop) -> bool:
 
 
 def _is_geometric(carried: Carried, loop: Loop) -> bool:
-    others = [arg for arg in carried.next.args if arg is not carried.variable]
-    scales = carried.next.op in ("fmul", "fadd", "fsub", "sum", "xor")
+    following = widened(carried.next)
+    others = [arg for arg in following.args if arg is not carried.variable]
+    scales = following.op in ("fmul", "fadd", "fsub", "sum", "xor")
     return (
         scales
-        and carried.variable in carried.next.args
+        and carried.variable in following.args
         and not any(arg.loops & loop.bit for arg in others)
     )
 

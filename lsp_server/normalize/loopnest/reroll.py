@@ -65,13 +65,17 @@ def drop_remainders(body: list[Statement], context: Context) -> bool:
                     continue
                 if _is_vector_remainder(loop, main, context):
                     dropped.add(loop)
-                if not _is_remainder(loop):
+                if not _is_remainder(loop) or _stores(loop) != _stores(main):
                     continue
                 is_alike = main.factor > 1 and (_was_peeled(loop) or work(loop) == work(main))
                 if (is_alike or _finishes(loop, main, context)) and _shares_length(loop, main):
                     dropped.add(loop)
     replace(body, lambda statement: [] if statement in dropped else None)
     return bool(dropped)
+
+
+def _stores(loop: Loop) -> bool:
+    return any(isinstance(s, Store) and s.address.loops & loop.bit for s in each(loop.body))
 
 
 def _is_vector_remainder(loop: Loop, main: Loop, context: Context) -> bool:

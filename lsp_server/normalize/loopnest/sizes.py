@@ -7,6 +7,7 @@ from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.library import MAX_INLINE_BYTES
 from lsp_server.normalize.lift.elements import INTEGER_BYTES
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import Loop, Read, Store, each
 from lsp_server.normalize.loopnest.sweeps import stretches, vector_accesses
 from lsp_server.normalize.loopnest.vectors import own_elements
@@ -23,7 +24,8 @@ def operations(loop: Loop, followed: int) -> int:
         return min(followed, 2)
     own = each(loop.body, into_loops=False) if (sizes := own_elements(loop)) else []
     accesses = [s for s in own if isinstance(s, Store | Read) and s.address.loops & loop.bit]
-    return max(followed, row_operations(accesses, [c.next for c in loop.carried], sizes))
+    totals = [carried.next for carried in loop.carried if family(carried.next)]
+    return max(followed, row_operations(accesses, totals, sizes))
 
 
 def is_small_move(loop: Loop, context: Context) -> bool:

@@ -134,7 +134,9 @@ class Parts:
                 for lane, lead in zip(lanes, leads, strict=True)
                 if (offset := lead.address.constant - sweep.start.constant)
             }
-            return len(slopes) != 1 or slopes == {0} or not leads[2:]
+            # In C the marks tell a loop that the compiler worked out from an initialiser.
+            is_table = len(slopes) != 1 and self.context.values.fortran
+            return is_table or slopes == {0} or not leads[2:]
         if any(lane.op != "load" for lane in lanes):
             return False
         subtract = self.context.values.subtract
@@ -163,6 +165,9 @@ class Parts:
         if rows and max(rows[-1] // step, sweep.size // rows[-1]) <= MAX_TRIPS:
             flops = sum(node.op in FLOAT_OPERATIONS for node in self.nodes(part.lanes[0]))
             return part.length * (1 + len(sources) + flops) > MAX_OPERATIONS
+        places = {access.address for access in sweep.accesses}
+        if part.total and len(places) > MAX_TRIPS and not self.context.values.fortran:
+            return True  # a sum is added in order, and so may have no vector left
         return step in strides or any(x.has_vectors for x in (sweep, *sources))
 
     def _was_loop(self, part: Part) -> bool:
@@ -174,7 +179,7 @@ class Parts:
         # The narrower vectors at the end of an array statement may work it out another way.
         shapes = list(map(context.shape, lanes))
         needed = len(lanes) // 2 + 1 if context.values.fortran else len(lanes)
-        if shapes.count(shapes[0]) < needed:
+        if max(Counter(shapes).values()) < needed:
             return False
         if not lanes[0].args and lanes[0].terms and len(set(lanes)) > 1:
             return False

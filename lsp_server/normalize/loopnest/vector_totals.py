@@ -79,7 +79,8 @@ def _swept_by(
         if family(_update(link) or link) == operator and (grows or is_own):
             return covered[link]
     for sweep, whole in wholes.items():
-        if whole.bit_count() == 1 and masks[node] & whole and node.op in _ONCE:
+        is_offset = node.op == "sum" and node.terms == node.args[0].terms
+        if whole.bit_count() == 1 and masks[node] & whole and node.op in _ONCE and not is_offset:
             return sweep
         most = max(2, (whole.bit_count() + 1) // 2)
         parts = [(masks[arg] & whole).bit_count() for arg in node.args]

@@ -110,6 +110,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         rows = any(isinstance(s, Store) and s.size >= narrow and s.address.loops & loop.bit
                    and not _stride(s.address, loop, values) for s in own)  # fmt: skip
         gathered = whole and moving and not rows and not loops_in(loop.body)
+        gathered &= not _lacks_lanes(own, tiles, loop, values)
         halved = _factor_by_count(loop, own, 4, values) == 2
         factor = loop.lanes if (loop.lanes > 2 or halved) and gathered else 0
     if factor < 2 or _reads_once(own, loop, values):
@@ -141,11 +142,19 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         kept.update({read.address.terms: read for read in reversed(wide)}.values())
     fills = {s for s in firsts if s in wide and written.count(s.address.terms) == 1 and not late}
 
+    copied = {abs(_stride(s.address, loop, values)) for s in wide if isinstance(s, Read)}
+
     def change(statement: Statement) -> list[Statement] | None:
         if isinstance(statement, Read | Store) and statement.address.loops & loop.bit:
             if statement not in kept:
                 return []
-            if isinstance(statement, Store) and statement.size >= narrow and span < 16:
+            is_complex = statement.size == 16 and 16 * factor in copied
+            if (
+                isinstance(statement, Store)
+                and statement.size >= narrow
+                and span < 16
+                and not (is_complex and not _stride(statement.address, loop, values))
+            ):
                 stride = abs(_stride(statement.address, loop, values))
                 most = stride if statement in fills else 8
                 statement.size = min(max(stride // factor, 1), most) if stride else element
@@ -187,6 +196,18 @@ def _reads_once(own: list[Statement], loop: Loop, values: Algebra) -> bool:
         len(reads) <= few and {size for _, size in reads} == {loop.lane_bytes}
         for reads in streams.values()
     )
+
+
+def _lacks_lanes(
+    own: list[Statement], tiles: list[Store | Read], loop: Loop, values: Algebra
+) -> bool:
+    """Whether it takes fewer elements from an array with gaps than a vector has lanes."""
+    streams: dict[Terms, dict[int, int]] = {}
+    for access in (s for s in own if isinstance(s, Store | Read) and s not in tiles):
+        if _stride(access.address, loop, values):
+            sizes = streams.setdefault(access.address.terms, {})
+            sizes[access.address.constant] = max(access.size // (loop.lane_bytes or 8), 1)
+    return not _is_divided(loop) and any(sum(x.values()) < loop.lanes for x in streams.values())
 
 
 def _share_data(value: Node, loop: Loop) -> bool:
@@ -266,12 +287,13 @@ def is_row_loop(loop: Loop, context: Context) -> bool:
     own = each(loop.body, into_loops=False)
     wide = [s for s in own if isinstance(s, Store | Read) and s.size >= 16]
     is_whole = bool(wide) and not _may_be_divided(loop)
+    is_part = not is_whole and bool(loop.trips and loop.trips.terms)
     widest = max((access.size for access in wide), default=0)
     for access in wide:
         step = abs(_stride(access.address, loop, context.values))
         strides = context.declared_strides(access.address)
         sizes = strides[-1:] or _elements(loop, access, context) or {INTEGER_BYTES}
-        is_odd = step.bit_count() > 1 and step > _MAX_VECTORS * widest and not _is_divided(loop)
+        is_odd = step.bit_count() > 1 and step > _MAX_VECTORS * widest and not is_part
         if step // max(sizes) > MAX_TRIPS and (step in strides[:-1] or is_whole or is_odd):
             return True
     return False
