@@ -160,6 +160,42 @@ CASES = {
             put(m, sum); }""",
         [UNIT, UNIT_SUM],
     ),
+    "a maximum that is returned in a structure": (
+        "a.c",
+        """struct span { double low, high; };
+        struct span f(int n, const double *x) {
+            double most = 0;
+            for (int i = 0; i < n; i++) most = most < x[i] ? x[i] : most;
+            return (struct span){-most, most}; }""",
+        [(["unit"], ["max"], [])],
+    ),
+    "a search whose count is its result": (
+        "a.c",
+        """void f(char **names, int *count) {
+            *count = 0;
+            while (*names) names++, ++*count; }""",
+        [UNIT],
+    ),
+    "fields of a structure that is passed on are no run": (
+        "a.c",
+        """struct context { int *sizes; void *rest[10]; };
+        int step(int, struct context);
+        int f(int n, struct context context) {
+            int block = n <= context.sizes[38] ? 1 : context.sizes[38];
+            int rest = context.sizes[34] - block;
+            return step(block, context) + step(rest, context); }""",
+        [],
+    ),
+    "a helper that clears a page is a kernel": (
+        "a.c",
+        """#include <string.h>
+        char *grow(char *);
+        __attribute__((noinline)) void add_page(char **pages, int n) {
+            *pages = grow(*pages);
+            memset(*pages + 2880 * n, ' ', 2880); }
+        void f(char **pages, int n) { add_page(pages, n); add_page(pages, n + 1); }""",
+        [],
+    ),
     "a byte that counts the steps": (
         "a.c",
         """void f(unsigned bits, unsigned char *shift, unsigned *rest) {

@@ -223,7 +223,12 @@ class Builtin:
             registers = (convention.long_result,) if is_set else convention.float_results[:1]
         results = [trace.final.get(register, values.zero) for register in registers]
         results = [value.args[0] if value.op == "pair" else value for value in results]
-        body, needed = structure(graph, induction, results)
+        # A small structure is returned in registers.
+        parts = (*convention.results, *convention.float_results)
+        fields = [trace.final[x] for x in parts if x in trace.final]
+        body, needed = structure(
+            graph, induction, results, fields if function.returns == "aggregate" else []
+        )
         if with_uses:
             uses = cell_uses(graph, trace.touches)
             for loop in loops_in(body):

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from lsp_server.binary.image import Symbol
 from lsp_server.binary.names import is_outlined, is_standard_library, parent_symbol, source_names
 from lsp_server.binary.program import Inline
-from lsp_server.normalize.flow.blocks import Block, RawBlock, Routine
+from lsp_server.normalize.flow.blocks import Block, Code, RawBlock, Routine
 from lsp_server.normalize.flow.routines import Routines, TooLargeError
 from lsp_server.normalize.library import (
     MAX_INLINE_BYTES,
@@ -180,7 +180,8 @@ class Inliner:
             return None
         others = [x for x in inlines if not is_plain(x.qualified_name)]
         own_calls = [x for x in callee.calls if not (x.code and _covered(x.code[-1][0], others))]
-        if any(map(self._moves_block, own_calls)):
+        own = ([x for x in b.code if not _covered(x[0], others)] for b in callee.blocks.values())
+        if any(map(self._moves_block, own_calls)) or any(map(_repeats_long, own)):
             return None
         if callee.has_loop and not all(
             any(_holds(inline, loop, callee) for inline in others)
@@ -222,6 +223,20 @@ class Inliner:
                     total = None if size is None else total + size
             self._plain_size[address] = total
         return self._plain_size[address]
+
+
+def _repeats_long(code: Code) -> bool:
+    """Whether it has a `rep stos` or a `rep movs` of more than a small block, or of any size."""
+    for number, (_, instruction) in enumerate(code):
+        if instruction.target and instruction.target[0] == "library":
+            _, (_, counter), (_, size) = instruction.target[-1]
+            counts = [x for _, i in code[:number] for to, x in i.writes if to == counter]
+            # To align its start, gcc adds the size in bytes to an offset, and then divides.
+            sizes = [x[1] * size for x in counts if x[0] == "int"]
+            sizes += [x[2][1] for x in counts if x[0] == "add" and x[2][0] == "int"]
+            if not sizes or max(sizes) > MAX_INLINE_BYTES:
+                return True
+    return False
 
 
 def _is_one_function(symbol: str, other: str) -> bool:

@@ -7,7 +7,7 @@ only where it can prove that safe. Doing it everywhere makes the builds agree.
 from functools import partial
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.values import Node, atoms
 from lsp_server.normalize.library import MAX_INLINE_BYTES, known_callee
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
@@ -50,10 +50,11 @@ def _does_work(statement: Statement) -> bool:
 
 
 def _is_count(statement: Statement, loop: Loop) -> bool:
-    """Old Fortran keeps the counter of a short inner loop in static memory."""
+    """It may keep a counter in memory, as old Fortran does even that of a short inner loop."""
     if not isinstance(statement, Store) or statement.address.loops & loop.bit:
         return False
-    return not statement.value.terms
+    moving = [atom for atom in atoms(statement.value) if atom.loops & loop.bit]
+    return not statement.value.terms or moving == [loop.index]
 
 
 class _Mover:

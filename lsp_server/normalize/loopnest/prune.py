@@ -200,7 +200,9 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
             if loop.is_dead and loop.counted and not loop.carried:
                 return []
         # What the optimiser kept has a use, if only as an argument that is already in place.
-        searches = (context.optimised or loop.early_exit or loop.leaves_values) and _varies(loop)
+        counts = any(isinstance(s, Store) and s.promoted for s in each(loop.body))
+        has_use = context.optimised or loop.early_exit or loop.leaves_values or counts
+        searches = has_use and _varies(loop)
         if loop.carried or (loop.early_exit if loop.counted else searches):
             return None
         if unseen_reads(loop, context):

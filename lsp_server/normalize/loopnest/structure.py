@@ -33,14 +33,15 @@ _MAX_DEPTH = 24  # most passes cost a statement's depth, and an `else if` chain 
 
 
 def structure(
-    graph: Graph, induction: Induction, results: list[Node]
+    graph: Graph, induction: Induction, results: list[Node], fields: list[Node]
 ) -> tuple[list[Statement], set[Node]]:
     """The statements, and all values that they use.
 
-    `results` are what the function may return. Of several, the likeliest is taken.
+    `results` are what the function may return. Of several, the likeliest is taken. `fields`
+    are those that a returned structure may have. They are not shown, but are not dead either.
     """
     structurer = _Structurer(graph, induction)
-    return structurer.run(results), structurer.needed
+    return structurer.run(results, fields), structurer.needed
 
 
 class _Structurer:
@@ -63,7 +64,7 @@ class _Structurer:
         for block in graph.blocks[1:]:
             self.children.setdefault(self._parent(block), []).append(block)
 
-    def run(self, results: list[Node]) -> list[Statement]:
+    def run(self, results: list[Node], fields: list[Node]) -> list[Statement]:
         resolve = self.induction.resolve
         roots = list(self.trace.conditions.values())
         roots += [value for hidden in self.trace.hidden.values() for value in hidden]
@@ -82,7 +83,7 @@ class _Structurer:
             self._need(returned)
             self.used, self.left = self.needed, {cycle.bit for cycle in self.graph.cycles}
         if self.graph.cycles and not self.induction.values.optimised:
-            self.relevant = Relevance(self.graph, self.induction, returned)
+            self.relevant = Relevance(self.graph, self.induction, returned + fields)
         body = self._sequence(self.graph.blocks[0], None)
         last = max((a for b in self.graph.exit.predecessors for a, _ in b.code), default=0)
         body += [Return(Site(last), value) for value in returned]

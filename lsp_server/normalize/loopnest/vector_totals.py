@@ -79,14 +79,22 @@ def _swept_by(
         if family(_update(link) or link) == operator and (grows or is_own):
             return covered[link]
     for sweep, whole in wholes.items():
-        is_offset = node.op == "sum" and node.terms == node.args[0].terms
-        if whole.bit_count() == 1 and masks[node] & whole and node.op in _ONCE and not is_offset:
+        is_single = whole.bit_count() == 1 and masks[node] & whole and node.op in _ONCE
+        if is_single and _joins_lanes(node, whole, masks):
             return sweep
         most = max(2, (whole.bit_count() + 1) // 2)
         parts = [(masks[arg] & whole).bit_count() for arg in node.args]
         if (masks[node] & whole).bit_count() >= most > max(parts):
             return sweep
     return None
+
+
+def _joins_lanes(node: Node, vector: int, masks: dict[Node, int]) -> bool:
+    """The first field of a structure that is copied may be a pointer, or get an offset."""
+    parts = walk([node], lambda part: part.op not in ("load", "after"))
+    loads = [x for x in parts if x.op == "load" and masks[x] & vector]
+    is_offset = node.op == "sum" and node.terms == node.args[0].terms
+    return not is_offset and any(not masks[load.args[0]] & vector for load in loads)
 
 
 def _update(node: Node) -> Node | None:
