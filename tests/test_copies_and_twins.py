@@ -1,7 +1,6 @@
 """The optimiser's copies of a loop are one loop, and two loops of the source are two."""
 
-import pytest
-from test_normal_forms import LEVELS, in_order, shape_at
+from test_normal_forms import every_level_gives
 
 UNIT = (["unit"], [], [])
 
@@ -206,8 +205,4 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("case", CASES)
-def test_every_level_gives(case, level, tmp_path):
-    name, text, expected = CASES[case]
-    assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)
+test_every_level_gives = every_level_gives(CASES)

@@ -1,8 +1,7 @@
 """A callee is shown in the same way whether or not the optimiser inlined it."""
 
-import pytest
 from test_lost_and_invented import UNIT, UNIT_SUM
-from test_normal_forms import LEVELS, in_order, shape_at
+from test_normal_forms import every_level_gives
 
 CASES = {
     "a helper is judged without the kernel that was inlined into it": (
@@ -131,8 +130,4 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("case", CASES)
-def test_every_level_gives(case, level, tmp_path):
-    name, text, expected = CASES[case]
-    assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)
+test_every_level_gives = every_level_gives(CASES)

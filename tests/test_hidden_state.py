@@ -1,8 +1,7 @@
 """What a function keeps outside its registers and locals is followed too."""
 
-import pytest
 from test_lost_and_invented import UNIT
-from test_normal_forms import LEVELS, in_order, shape_at
+from test_normal_forms import every_level_gives
 
 CASES = {
     "a bound on the stack that one path sets keeps its other value": (
@@ -112,8 +111,4 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("case", CASES)
-def test_every_level_gives(case, level, tmp_path):
-    name, text, expected = CASES[case]
-    assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)
+test_every_level_gives = every_level_gives(CASES)

@@ -1,7 +1,6 @@
 """No build loses a loop, a store or a sum of the source, and none gains one."""
 
-import pytest
-from test_normal_forms import LEVELS, in_order, shape_at
+from test_normal_forms import every_level_gives
 
 UNIT = (["unit"], [], [])
 UNIT_SUM = (["unit"], ["+"], [])
@@ -439,8 +438,4 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("case", CASES)
-def test_every_level_gives(case, level, tmp_path):
-    name, text, expected = CASES[case]
-    assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)
+test_every_level_gives = every_level_gives(CASES)

@@ -28,6 +28,18 @@ def shape_at(folder, name, text, level):
     return shape(normalised(build(folder, name, text, f"-g {level}"))["f"].facts.loops)
 
 
+def every_level_gives(cases):
+    """A test of each case at each level. A case is a file's name, its text and its shape."""
+
+    @pytest.mark.parametrize("level", LEVELS)
+    @pytest.mark.parametrize("case", cases)
+    def test(case, level, tmp_path):
+        name, text, expected = cases[case]
+        assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)
+
+    return test
+
+
 CASES = {
     "a short loop is unrolled, and its array kept in variables": (
         "a.c",

@@ -1,11 +1,8 @@
 """What is rolled up, merged or counted is one loop of the source, with all of its work."""
 
-import pytest
 from support import build, normalised
-from test_normal_forms import LEVELS, in_order, shape_at
-
-UNIT = (["unit"], [], [])
-UNIT_SUM = (["unit"], ["+"], [])
+from test_lost_and_invented import UNIT, UNIT_SUM
+from test_normal_forms import every_level_gives
 
 CASES = {
     "a counter of 16 bits in a register": (
@@ -216,11 +213,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("case", CASES)
-def test_every_level_gives(case, level, tmp_path):
-    name, text, expected = CASES[case]
-    assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)
+test_every_level_gives = every_level_gives(CASES)
 
 
 def test_a_search_that_skips_its_first_element_keeps_its_length(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 from support import build, normalised
-from test_normal_forms import LEVELS, in_order, shape, shape_at
+from test_normal_forms import LEVELS, every_level_gives, shape
 
 UNIT = (["unit"], [], [])
 
@@ -135,11 +135,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("case", CASES)
-def test_every_level_gives(case, level, tmp_path):
-    name, text, expected = CASES[case]
-    assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)
+test_every_level_gives = every_level_gives(CASES)
 
 
 @pytest.mark.parametrize("level", LEVELS)

@@ -1,9 +1,8 @@
 """A loop is the source's again where jump threading gave its paths other headers or counters."""
 
-import pytest
-from test_normal_forms import LEVELS, in_order, shape_at
+from test_lost_and_invented import UNIT
+from test_normal_forms import every_level_gives
 
-UNIT = (["unit"], [], [])
 PLAIN = ([], [], [])
 
 CASES = {
@@ -199,8 +198,4 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("case", CASES)
-def test_every_level_gives(case, level, tmp_path):
-    name, text, expected = CASES[case]
-    assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)
+test_every_level_gives = every_level_gives(CASES)

@@ -2,9 +2,9 @@
 
 import pytest
 from support import build, normalised
-from test_normal_forms import LEVELS, in_order, shape_at
+from test_lost_and_invented import UNIT
+from test_normal_forms import LEVELS, every_level_gives, shape_at
 
-UNIT = (["unit"], [], [])
 PLAIN = ([], [], [])
 
 CASES = {
@@ -173,11 +173,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("case", CASES)
-def test_every_level_gives(case, level, tmp_path):
-    name, text, expected = CASES[case]
-    assert in_order(shape_at(tmp_path, name, text, level)) == in_order(expected)
+test_every_level_gives = every_level_gives(CASES)
 
 
 @pytest.mark.parametrize("level", LEVELS)

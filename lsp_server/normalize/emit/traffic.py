@@ -55,8 +55,8 @@ class Traffic:
     def _dispatching(self) -> set[Site]:
         """The reads of jump tables, which stay where all the cases of a `switch` do alike."""
         blocks = [block for block in self._context.blocks if block.ending == "switch"]
-        loads = [[x for x in block.code if "load" in str(x[1].writes)][-1:] for block in blocks]
-        return {Site(at, b.anchor) for b, x in zip(blocks, loads, strict=True) for at, _ in x}
+        reads = ([Site(at, block.anchor) for at, i in block.code if i.loads] for block in blocks)
+        return {sites[-1] for sites in reads if sites}
 
     def _is_sunk(self, statement: Statement, test: If) -> bool:
         """The optimiser moves a read down to the branch that uses it."""

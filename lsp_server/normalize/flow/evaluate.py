@@ -282,8 +282,8 @@ class Evaluator:
                 self.store(arm, self.values.select(test, first, self.load(arm, size)), size)
             return
         cell = self.cell(address)
-        if address.terms not in self.frames or size == 1:
-            for text in [key for key in self.recent if key.op == "length"] if self.has_text else ():
+        if self.has_text and (address.terms not in self.frames or size == 1):
+            for text in [key for key in self.recent if key.op == "length"]:
                 del self.recent[text]
         self.escape([first])
         self.doubts.written(cell, elsewhere=address.terms not in self.frames)

@@ -110,7 +110,7 @@ def is_scan(blocks: Collection[Block]) -> bool:
     code = [block for block in blocks if block.code]
     instructions = [instruction for block in code for _, instruction in block.code]
     moved = {register for instruction in instructions for register in instruction.sets}
-    reads = any("load" in str(i.writes) and moved & i.reads for i in instructions)
+    reads = any(i.loads and moved & i.reads for i in instructions)
     return reads and _only_reads(code)
 
 

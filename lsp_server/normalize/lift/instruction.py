@@ -62,6 +62,11 @@ class Instruction:
         is_same = not plain or len(plain) == len(self.writes)
         object.__setattr__(self, "without_flags", self.writes if is_same else plain)
 
+    @property
+    def loads(self) -> bool:
+        """Whether it sets a register from memory."""
+        return "load" in str(self.writes)
+
 
 @lru_cache(maxsize=4096)
 def _shared(registers: frozenset[int]) -> frozenset[int]:
