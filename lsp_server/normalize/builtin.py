@@ -78,10 +78,10 @@ class Builtin:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self.program = program
         self.routines = Routines(program.image, program.dead_ends, program.arities)
-        self._inlines = {f.entry: f.inlines for f in program.functions if f.inlines}
+        self._functions = {function.entry: function for function in program.functions}
         self._statics = Statics(self.routines)
         self._callers = Callers(self.routines, {f.entry: f.variables for f in program.functions})
-        self._flattened: dict[int, Routine | None] = {}
+        self._flattened: dict[object, Routine | None] = {}
         self._trial: tuple[Graph, Induction] | None = None
         """The last graph that was solved to test it. The solution serves again if it is kept."""
         self._callees = Callees(self.routines, self._effect_of)
@@ -156,8 +156,9 @@ class Builtin:
         else:
             inliner = Inliner(
                 self.routines,
+                self._callers,
                 self._flatten,
-                self._inlines,
+                self._functions,
                 optimised=optimised,
                 folded=function.is_folded,
             )
@@ -324,16 +325,17 @@ class Builtin:
             inlined_into=host.inlined_into or host.symbols[0],
         )
 
-    def _flatten(self, routine: Routine) -> Routine | None:
+    def _flatten(self, routine: Routine, prologue: Instruction | None) -> Routine | None:
         symbol = routine.symbol
-        if symbol.address not in self._flattened:
-            self._flattened[symbol.address] = None  # the answer for a recursive call
-            reading = self._read(_bare(symbol))
+        key = symbol.address, prologue and (prologue.writes, prologue.stores)
+        if key not in self._flattened:
+            self._flattened[key] = None  # the answer for a recursive call
+            reading = self._read(_bare(symbol), prologue=prologue)
             result = next(self._finish(reading.body, reading.context, 0))
             if unroll(reading.graph, reading.counts, short_loops(result.compiled.loops)):
                 flat = as_routine(reading.graph, symbol)
-                self._flattened[symbol.address] = None if flat.has_loop else flat
-        return self._flattened[symbol.address]
+                self._flattened[key] = None if flat.has_loop else flat
+        return self._flattened[key]
 
     def _effect_of(self, address: int) -> Effect:
         """The worst that a routine does to memory."""
@@ -382,7 +384,7 @@ def _keeps_loops(special: Facts, general: Facts) -> bool:
 def _targets(body: list[Statement], induction: Induction) -> Targets:
     """A helper that is given a function calls just that one, once it is inlined."""
     values = induction.values
-    calls = [s for s in each(body) if isinstance(s, Call) and s.site.anchor is not None]
+    calls = [s for s in each(body) if isinstance(s, Call)]
     places: dict[tuple[int, int | None], set[Node]] = {}
     for call in calls:
         if call.pointer:

@@ -8,17 +8,20 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import prod
 
+from lsp_server.binary.image import Symbol
 from lsp_server.binary.program import Variable
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import RawBlock, Routine
 from lsp_server.normalize.flow.evaluate import Evaluator, Key, State
 from lsp_server.normalize.flow.routines import MAX_FUNCTION_BYTES, Routines
 from lsp_server.normalize.flow.statics import addresses_in
+from lsp_server.normalize.flow.trips import MAX_TRIPS
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.lift.instruction import Instruction, Template
 
 _MAX_STACK_ARGUMENTS = 16
 _WORD = 8
+_INTEGER_BYTES = 4
 _MAX_SIZE = 1 << 16
 
 
@@ -44,15 +47,39 @@ class Callers:
         sizes = self._largest(routine) if routine.symbol.address in self._fixed else {}
         return [self._setting(x) for x in (same, *([same | sizes] if sizes else []))]
 
+    def lengths_at(self, caller: Symbol, call: RawBlock, *, optimised: bool) -> Instruction | None:
+        """Sets the arguments of one call that may be the length of a short loop."""
+        routine = None if optimised else self._routines.at(caller.address)
+        if routine:
+            passed = self._passed(routine, call)
+        else:
+            passed = self._constants(call, {self._convention.stack: self._values.stack})
+        lengths = {
+            key: value
+            for key, value in passed.items()
+            if key not in self._convention.float_arguments and self._is_length(value)
+        }
+        return self._setting(lengths) if lengths else None
+
+    def _is_length(self, value: Node) -> bool:
+        """Fortran passes the address of one."""
+        number = self._values.load(value, _INTEGER_BYTES) if value.terms else value
+        return not number.terms and 0 < number.constant <= MAX_TRIPS
+
+    def is_called_once(self, symbol: Symbol) -> bool:
+        """The optimiser inlines such a function, however long it is."""
+        is_local = symbol.local and not self._image.linked
+        return is_local and len(self._calls.get(symbol.address, ())) == 1
+
     def _largest(self, routine: Routine) -> State:
-        """Of the numbers that differ between its calls, and that are never a flag's 0 or 1."""
+        """Of the numbers that differ between its calls, and that are never a flag's 0."""
         calls = [self._passed(*call) for call in self._calls.get(routine.symbol.address, ())]
         keys = [
             key
             for key in (calls[0] if calls else ())
             if key not in self._arguments(routine) and key not in self._convention.float_arguments
             if all(
-                key in x and not x[key].terms and 1 < x[key].constant <= _MAX_SIZE for x in calls
+                key in x and not x[key].terms and 0 < x[key].constant <= _MAX_SIZE for x in calls
             )
         ]
         sizes = [{key: call[key] for key in keys} for call in calls]
@@ -84,9 +111,11 @@ class Callers:
 
     def _passed(self, caller: Routine, call: RawBlock) -> State:
         """The constants that a call passes, by where its callee finds them."""
-        convention, values = self._convention, self._values
         is_entry = call is caller.blocks[caller.symbol.address]
-        before = self._on_entry(caller) if is_entry else self._frame(caller)
+        return self._constants(call, self._on_entry(caller) if is_entry else self._frame(caller))
+
+    def _constants(self, call: RawBlock, before: State) -> State:
+        convention, values = self._convention, self._values
         state = self._run(call, before)
         top = state[convention.stack]
         found: dict[Key, Node | None] = {

@@ -10,8 +10,9 @@ from collections.abc import Callable, Mapping
 
 from lsp_server.binary.image import Symbol
 from lsp_server.binary.names import is_outlined, is_standard_library, parent_symbol, source_names
-from lsp_server.binary.program import Inline
+from lsp_server.binary.program import Function, Inline
 from lsp_server.normalize.flow.blocks import Block, Code, RawBlock, Routine
+from lsp_server.normalize.flow.callers import Callers
 from lsp_server.normalize.flow.routines import Routines, TooLargeError
 from lsp_server.normalize.library import (
     MAX_INLINE_BYTES,
@@ -25,6 +26,8 @@ from lsp_server.normalize.lift.instruction import Instruction, Template
 MAX_INSTRUCTIONS = 60_000
 _MAX_HELPER = 450
 _MAX_OPTIMISED_HELPER = 200  # about the same source
+_FEW_LINES = 60
+_ROOM = 3  # times as many instructions for a helper of few lines
 _MAX_ACCESSOR = 400
 _MAX_DEPTH = 12
 _MAX_THUNK = 2
@@ -42,20 +45,22 @@ class Inliner:
     def __init__(
         self,
         routines: Routines,
-        flatten: Callable[[Routine], Routine | None],
-        inlines: Mapping[int, tuple[Inline, ...]],
+        callers: Callers,
+        flatten: Callable[[Routine, Instruction | None], Routine | None],
+        functions: Mapping[int, Function],
         *,
         optimised: bool,
         folded: bool,
     ) -> None:
-        """`flatten` unrolls a routine's loops, if they are all short.
+        """`flatten` unrolls a routine's loops, if they are all short after an instruction.
 
-        `inlines` has what the compiler put into each function, by its address.
+        `functions` has those of the program, by address.
         """
         self.borrowed: dict[int, tuple[Inline, ...]] = {}
         """Those of the callees that were spliced."""
-        self._inlines = inlines
+        self._functions = functions
         self.routines = routines
+        self._callers = callers
         self._flatten = flatten
         self._optimised = optimised
         self._folded = folded
@@ -104,7 +109,7 @@ class Inliner:
 
     def _inline(self, block: Block, raw: RawBlock, stack: tuple[Symbol, ...]) -> None:
         callee = self.routines.small(raw.outlined, _PIECE_BYTES) or self._choose(
-            block.callee, stack
+            block.callee, raw, stack
         )
         if callee is None or callee.symbol in stack or not block.code:
             return
@@ -124,8 +129,8 @@ class Inliner:
             [(at, leave)], "next", block.successors, anchor=block.anchor, leaves_frame=True
         )
         own = is_outlined(callee.symbol.name) or _is_one_function(callee.symbol.name, stack[0].name)
-        if not own and callee.symbol.address in self._inlines:
-            self.borrowed[callee.symbol.address] = self._inlines[callee.symbol.address]
+        if not own and (declared := self._functions.get(callee.symbol.address)):
+            self.borrowed[callee.symbol.address] = declared.inlines
         anchor = block.anchor if own or block.anchor is not None else at
         block.code = [*block.code, (at, Instruction(0, "enter", tuple(writes)))]
         block.ending, block.callee, block.enters = "next", None, callee.symbol.name
@@ -147,7 +152,9 @@ class Inliner:
         routine = self.routines.at(symbol.address)
         return routine is not None and routine.size <= _MAX_THUNK
 
-    def _choose(self, address: int | None, stack: tuple[Symbol, ...]) -> Routine | None:
+    def _choose(
+        self, address: int | None, call: RawBlock, stack: tuple[Symbol, ...]
+    ) -> Routine | None:
         name = self.routines.image.callee(address) if address else None
         if address is None or name is None or len(stack) > _MAX_DEPTH:
             return None
@@ -159,24 +166,30 @@ class Inliner:
         if self._grown > _MAX_HELPER_GROWTH:
             return None
         standard = is_standard_library(name)
-        if known_callee(name) and not standard:
+        # A function of the user's may have the name of one in BLAS.
+        if (known := known_callee(name)) and not standard and known.effect != "blas":
             return None
         if standard and is_algorithm(source_names(name)[1]):
             return self.routines.small(address)
         if not standard and _has_lambda_of(name, function):
             return self.routines.small(address, _PIECE_BYTES)
         if not standard:
-            return self._helper(address)
+            return self._helper(address, call, stack[-1])
         callee = None if is_always_called(source_names(name)[1]) else self.routines.small(address)
         is_small = callee and (self._accessor_size(callee) or 1e9) <= _MAX_ACCESSOR
         return callee if is_small else None
 
-    def _helper(self, address: int) -> Routine | None:
+    def _helper(self, address: int, call: RawBlock, caller: Symbol) -> Routine | None:
         """It is judged by its own code, without what the compiler inlined into it."""
-        inlines = self._inlines.get(self.routines.image.stubs.get(address, address), ())
-        routines = self.routines
-        callee = routines.small(address, _HOST_BYTES) if inlines else routines.small(address)
-        if callee is None or _is_recursive(callee) or self._is_variadic(callee):
+        routines, address = self.routines, self.routines.image.stubs.get(address, address)
+        declared, symbol = self._functions.get(address), routines.image.function_at.get(address)
+        inlines, source = (declared.inlines, declared.source) if declared else ((), None)
+        # The length of its text is the same in every build.
+        room = _ROOM if source and source.end_line - source.line <= _FEW_LINES else 1
+        is_part = bool(symbol and not self._optimised and self._callers.is_called_once(symbol))
+        is_host = inlines or is_part or room > 1
+        callee = routines.small(address, _HOST_BYTES) if is_host else routines.small(address)
+        if callee is None or self._is_recursive(callee) or self._is_variadic(callee):
             return None
         others = [x for x in inlines if not is_plain(x.qualified_name)]
         own_calls = [x for x in callee.calls if not (x.code and _covered(x.code[-1][0], others))]
@@ -187,10 +200,25 @@ class Inliner:
             any(_holds(inline, loop, callee) for inline in others)
             for loop in (callee.loops if others else [set()])
         ):
-            return self._flatten(callee) if callee.size <= _MAX_HELPER else None
+            return (
+                self._flattened(callee, call, caller) if callee.size <= room * _MAX_HELPER else None
+            )
         addresses = [at for block in callee.blocks.values() for at, _ in block.code]
         size = sum(not _covered(at, others) for at in addresses)
-        return callee if size <= self._max_helper else None
+        return callee if is_part or size <= room * self._max_helper else None
+
+    def _flattened(self, callee: Routine, call: RawBlock, caller: Symbol) -> Routine | None:
+        """Its loops may only be short for this call, as those of `dot(x, y, 3)` are."""
+        if flat := self._flatten(callee, None):
+            return flat
+        lengths = self._callers.lengths_at(caller, call, optimised=self._optimised)
+        return self._flatten(callee, lengths) if lengths else None
+
+    def _is_recursive(self, routine: Routine) -> bool:
+        """Also by way of one other, which the optimiser may inline into it."""
+        callees = filter(None, (self.routines.small(call.callee) for call in routine.calls))
+        address = routine.symbol.address
+        return any(call.callee == address for x in (routine, *callees) for call in x.calls)
 
     def _is_variadic(self, routine: Routine) -> bool:
         """It saves all of the last vector register that can hold an argument. None is inlined."""
@@ -242,10 +270,6 @@ def _repeats_long(code: Code) -> bool:
 def _is_one_function(symbol: str, other: str) -> bool:
     """A constructor or a destructor has several names."""
     return len({_VARIANT.sub(r"\1", parent_symbol(name)) for name in (symbol, other)}) == 1
-
-
-def _is_recursive(routine: Routine) -> bool:
-    return any(call.callee == routine.symbol.address for call in routine.calls)
 
 
 def _holds(inline: Inline, starts: set[int], routine: Routine) -> bool:

@@ -6,6 +6,7 @@ own name. So do the loops and calls inside the C++ standard library's containers
 
 from copy import copy
 
+from lsp_server.binary.names import parent_symbol
 from lsp_server.binary.program import Inline, is_system_file
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Cycle
@@ -80,6 +81,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
             continue
         recursive = function.is_copied_as(inline)
         is_call = standard or recursive or _has_own_loop(inline, inside)
+        is_call = is_call or _calls_itself(inline, inside)
         if _is_lambda_of(inline, context) or not is_call:
             pending += inline.children
             continue
@@ -383,6 +385,11 @@ def _has_own_loop(inline: Inline, inside: list[Statement]) -> bool:
         for statement in inside
         if isinstance(statement, Loop) or (moves and _is_long_move(statement))
     )
+
+
+def _calls_itself(inline: Inline, inside: list[Statement]) -> bool:
+    symbols = (s.symbol for s in inside if isinstance(s, Call) and s.symbol)
+    return (inline.symbol or inline.name) in map(parent_symbol, symbols)
 
 
 def _is_long_move(statement: Statement) -> bool:
