@@ -1,6 +1,7 @@
 """The statement tree as loop facts."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -14,6 +15,7 @@ from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition, is
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices, paths
+from lsp_server.normalize.loopnest.packed import stride_of
 from lsp_server.normalize.loopnest.prune import shows, unseen_reads
 from lsp_server.normalize.loopnest.records import is_filled
 from lsp_server.normalize.loopnest.reductions import last_values, only_reloaded, reductions, roles
@@ -223,7 +225,7 @@ class _Measurer:
         recorded = {s.address for s in events if isinstance(s, Read)}
         size = loop.lane_bytes if loop.factor > 1 and loop.lane_bytes else 8
         copied = {s.value: s.size for s in events if isinstance(s, Store) and s.value.op == "load"}
-        doubles = _doubles(own) if size < 8 else set()
+        doubles = _doubles(own) | self._pointers(events, live) if size < 8 else set()
         unrecorded = [
             Read(
                 Site(node.address, loop.site.anchor),
@@ -253,6 +255,8 @@ class _Measurer:
             # Unoptimised code reads a complex number in halves, to pass it on whole.
             whole = None if self.context.optimised else live.get(event.address)
             sizes[offset] = max(event.size, sizes.get(offset, 0), whole.data if whole else 0)
+            if isinstance(event, Store) and event.fills:
+                sizes[offset] = abs(stride_of(event.address, loop, self.context.values))
         coverage = {terms: frozenset(sizes.items()) for terms, sizes in covered.items()}
         strides = {s: self._stride(s, loop, coverage) for s in events}
         moved = self._traffic.moved({s: strides[s] for s in moving}, loop)
@@ -287,6 +291,9 @@ class _Measurer:
                 )
             accesses[event.address, write] = access
         return tuple(accesses.values())
+
+    def _pointers(self, events: list[Store | Read], loads: Collection[Node]) -> set[Node]:
+        return {self.context.base(x).root for x in (*loads, *(s.address for s in events))}
 
     def _unsteady(self, parts: list[Node], loop: Loop) -> Stride:
         """An address is indirect if only the loop's index and memory decide it."""

@@ -77,7 +77,7 @@ class Traffic:
         copies = {self._statement(s) for s in found} - {None}
         moving = [s for s in moving if not (found and (s in found or self._statement(s) in copies))]
         # Nor does a field of what a callee has just returned.
-        moving = [s for s in moving if not _is_returned(s.address, loop, self._assigned)]
+        moving = [s for s in moving if not self._is_returned(s.address, loop)]
         if fresh := self._allocated(loop):
             moving = [s for s in moving if fresh.isdisjoint(self._roots(s.address))]
         # Nor does the end of a text, which some builds find with `strlen`.
@@ -108,6 +108,17 @@ class Traffic:
         stores = [s for s in own if isinstance(s, Store) and s.value in fresh] if fresh else []
         moving = (s for s in stores if s.address.loops & loop.bit)
         return {x for s in moving for x in (s.value, self._context.values.load(s.address, s.size))}
+
+    def _is_returned(self, address: Node, loop: Loop) -> bool:
+        """On any path: optimised Fortran copies an array section only if it has gaps."""
+        parts = atoms(address)
+        if len(parts) != 1 or not address.loops & loop.bit:
+            return False
+        if any(c.variable is parts[0] and _is_fetched(c, loop) for c in loop.carried):
+            return True
+        # A merge with no value on record was made in a callee's code.
+        arms = map(without_constant, choices(parts[0], self._assigned))
+        return any(arm.op in ("result", "join") and arm.loops & loop.bit for arm in arms)
 
     def _roots(self, address: Node) -> list[Node]:
         return choices(self._context.base(address).root, self._assigned)
@@ -193,14 +204,10 @@ def _is_search(loop: Loop) -> bool:
     return bool(loop.early_exit or not loop.counted) and any(looks)
 
 
-def _is_returned(address: Node, loop: Loop, merges: dict[Node, list[Node]]) -> bool:
-    """On any path: optimised Fortran copies an array section only if it has gaps."""
-    parts = atoms(address)
-    if len(parts) != 1 or not address.loops & loop.bit:
-        return False
-    # A merge with no value on record was made in a callee's code.
-    arms = map(without_constant, choices(parts[0], merges))
-    return any(arm.op in ("result", "join") and arm.loops & loop.bit for arm in arms)
+def _is_fetched(carried: Carried, loop: Loop) -> bool:
+    """Whether a call in the iteration before returned it, and not as the next one in a list."""
+    calls = (s for s in each(loop.body) if isinstance(s, Call) and carried.next in s.results)
+    return any(call.is_exact and carried.variable not in call.arguments for call in calls)
 
 
 def _is_position(carried: Carried, loop: Loop) -> bool:

@@ -245,6 +245,9 @@ class Algebra(Values):
         parts = list(condition.args) if condition.op == "and" else []
         if condition.op == "not" and condition.args[0].op == "or":
             parts = [self.negate(part) for part in condition.args[0].args]
+        elif condition.op == "compare" and condition.data == (LESS | GREATER, 0):
+            flags, zero = condition.args
+            parts = list(flags.args) if flags.op == "and" and zero is self.zero else []
         return [found for part in parts for found in self.conjuncts(part)] or [condition]
 
     def select(self, condition: Node, taken: Node, other: Node) -> Node:

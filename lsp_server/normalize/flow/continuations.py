@@ -5,6 +5,7 @@ from lsp_server.normalize.flow.cycles import rejoin
 from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.nesting import Lines
 from lsp_server.normalize.flow.shared_headers import is_scan
+from lsp_server.normalize.lift.instruction import EQUAL
 
 
 def rejoin_copies(graph: Graph, induction: Induction, line: Lines) -> bool:
@@ -14,7 +15,8 @@ def rejoin_copies(graph: Graph, induction: Induction, line: Lines) -> bool:
         # The counters of the others in its nest are only known anew after that.
         if cycle.mask & nests or cycle.irreducible:
             continue
-        if _goes_on(cycle, induction) or _has_outer_lines(cycle, induction, line):
+        is_copy = _goes_on(cycle, induction) or _takes_one_value(cycle, induction)
+        if is_copy or _has_outer_lines(cycle, induction, line):
             nests |= cycle.mask
             rejoin(cycle)
     return bool(nests)
@@ -64,6 +66,20 @@ def _has_outer_lines(cycle: Cycle, induction: Induction, line: Lines) -> bool:
     # One that is counted by its head sets its counter first, and so has a header of its own.
     counting = (line(b, b.code[-1][0]) for b in induction.counts[cycle].tests)
     return is_first and all(found and found[2] > min(tests) for found in counting)
+
+
+def _takes_one_value(cycle: Cycle, induction: Induction) -> bool:
+    """After the iteration for `k == 0`, the optimiser may know that another follows."""
+    outer, exits = cycle.parent, induction.counts[cycle].exits
+    if outer is None or induction.counts[outer].tests or len(exits) != 1:
+        return False
+    (end,), values = exits, induction.values
+    test = induction.trace.conditions[end] if end.ending == "branch" else values.zero
+    stays = test if cycle.holds(end.successors[0]) else values.negate(test)
+    own = induction.carried.get(stays.args[0]) if stays.op == "compare" else None
+    if own is None or stays.data != (EQUAL, 0) or stays.args[1].loops & cycle.bit:
+        return False
+    return not own.next.loops & cycle.bit and own.initial in induction.carried
 
 
 def _goes_on(cycle: Cycle, induction: Induction) -> bool:

@@ -11,6 +11,7 @@ from lsp_server.normalize.flow.execute import Trace
 from lsp_server.normalize.flow.liveness import Use
 from lsp_server.normalize.flow.rehearsal import Rehearsal
 from lsp_server.normalize.flow.short_runs import ShortRun
+from lsp_server.normalize.flow.skips import without_skips
 from lsp_server.normalize.flow.spills import Spills
 from lsp_server.normalize.flow.trips import Count, TripCounter
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
@@ -48,6 +49,7 @@ class Induction:
             self._solve_all(graph, {})
             return
         known = Spills(trace, self.carried, lambda node: node).unchanged(graph, {})
+        known |= without_skips(trace, values)
         self._solve_all(graph, known)
         # Two values may only turn out to be one when the loops before and around them are known.
         late = Spills(trace, self.carried, self.resolve).unchanged(graph, self.solved)

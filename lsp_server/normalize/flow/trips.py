@@ -172,7 +172,14 @@ class TripCounter:
             block.order <= test.order and self._does_work(block, cycle) for block in cycle.blocks
         )
         ends_body = not any(block.order > test.order and block.code[1:] for block in cycle.blocks)
-        return self.values.add(last, self.values.one) if works_first or ends_body else last
+        if not (works_first or ends_body):
+            return last
+        if last.op == "shr" and not last.args[1].terms:
+            # As many vectors as `((n - 16) >> 4) + 1` are `n >> 4`.
+            lanes = self.values.integer(1 << min(abs(last.args[1].constant), 16))
+            if last.args[0].constant == -lanes.constant:
+                return self.values.binary("shr", self.values.add(last.args[0], lanes), last.args[1])
+        return self.values.add(last, self.values.one)
 
     def _threaded_test(self, cycle: Cycle, count: Count, goes_on: Node) -> Node | None:
         """Several paths, some of which have gone on to the next iteration, may share one test."""

@@ -15,6 +15,8 @@ from lsp_server.normalize.flow.trips import MAX_TRIPS, Count
 MAX_OPERATIONS = 240  # just past the 200 that gcc unrolls at -O3
 _DIMENSIONS = 4
 _MAX_FOR_DIMENSIONS = 720  # gcc does not count the helpers that it leaves as calls
+_LANES = 8
+_MAX_FOR_LANES = 512  # so many iterations become one of a vector loop, whatever their size
 FEW_TRIPS = 2  # gcc unrolls these even around other loops
 _MAX_ADDED_INSTRUCTIONS = 30_000
 
@@ -39,6 +41,8 @@ def short_loops(loops: Iterable[LoopFacts], earlier: Collection[object] = ()) ->
         total = sum(map(operations, loop.children)) + loop.operations
         is_small = trips is not None and trips <= _DIMENSIONS and not loop.children
         most = _MAX_FOR_DIMENSIONS if is_small else MAX_OPERATIONS
+        if trips == _LANES and not (loop.children or loop.calls or loop.exits_early):
+            most = _MAX_FOR_LANES
         if trips is None or trips > MAX_TRIPS or trips * total > most:
             if trips and trips <= FEW_TRIPS and _size(loop) <= MAX_OPERATIONS:
                 chosen.add(loop.id)

@@ -19,6 +19,7 @@ from lsp_server.normalize.loopnest.statements import (
     accumulates,
     assignments,
     bodies,
+    definitions,
     duplicate,
     each,
     loops_in,
@@ -207,8 +208,7 @@ def promote_sums(body: list[Statement], context: Context) -> bool:
                 continue
             # A subscript may be a global that the loop steps.
             moves = any(x.op == "load" and x.args[0] in groups for x in walk([address]))
-            # A counter in memory has been given as its first value plus the index.
-            counts = all({*atoms(s.value)} == {old, loop.index} for s in stores)
+            counts = _only_counts(address, stores, loop, context)
             if moves or counts or not _is_reread(address, loop, context):
                 continue
             variable = values.node("phi", (), (loop.index, address), loop.mask | address.loops)
@@ -240,18 +240,32 @@ def demote_elements(body: list[Statement], context: Context) -> bool:
         inner = sum(nested.bit for nested in loops_in(loop.body))
         moving = [s for s in stores if s.address.loops & loop.bit and s.conditional]
         moving += [s for s in stores if s.address.loops & inner]
-        merges = assignments(loop.body) if moving else {}
+        rows = [s for s in moving if s.address.loops & inner and _adds_to_itself(s)]
         for carried in list(loop.carried) if moving else ():
             home = carried.home or (carried.initial.op == "load" and carried.initial.args[0])
-            updates = [x for x in choices(carried.next, merges) if x.args]
+            updates = [x for x in _updates(carried, loop) if x.args]
             lines = {_lines(Site(update.address), context) for update in updates}
             lines |= {_lines(s.site, context) for s in stores if s.address is home}
-            if home and any(
-                context.base(s.address) == context.base(home) and _lines(s.site, context) in lines
+            if any(
+                _lines(s.site, context) in lines
+                and (s in rows or (home and context.base(s.address) == context.base(home)))
                 for s in moving
             ):
                 carried.stepper = found = True
     return found
+
+
+def _updates(carried: Carried, loop: Loop) -> list[Node]:
+    """The values that it may get, also in inner loops."""
+    sources, found = definitions(loop.body), [carried.next]
+    for node in found:
+        parts = sources.get(node) or {"select": node.args[1:], "after": node.args}.get(node.op, ())
+        found += [part for part in dict.fromkeys(parts) if part not in found]
+    return [node for node in found if node.op not in ("select", "after")]
+
+
+def _adds_to_itself(store: Store) -> bool:
+    return any(x.op == "load" and x.args[0] is store.address for x in walk([store.value]))
 
 
 def _lines(site: Site, context: Context) -> object:
@@ -320,9 +334,18 @@ def _is_cell(variable: Node, address: Node) -> bool:
     return bool(variable.data[1] == (address.terms, address.constant))
 
 
+def _only_counts(address: Node, stores: list[Store], loop: Loop, context: Context) -> bool:
+    """A counter in memory has been given as its first value plus the index."""
+    first = context.values.load(address, stores[0].size)
+    return all({*atoms(s.value)} == {first, loop.index} for s in stores)
+
+
 def _is_counter(address: Node, stores: list[Store], loop: Loop, context: Context) -> bool:
     """The optimiser may count in a register, and only keep memory up to date."""
     values = context.values
+    reads = (s for s in each(loop.body) if isinstance(s, Read))
+    if _only_counts(address, stores, loop, context) and not any(_holds(s, address) for s in reads):
+        return True
     for variable, start, step in loop.counters:
         if _is_cell(variable, address):
             return True
@@ -353,6 +376,8 @@ def _variable_for(
     if stores[1:] or conditions is None or not _is_reread(address, loop, context):
         return None
     following, values.address = stores[0].value, stores[0].site.address
+    if stores[0].conditional and not conditions:  # several tests lead to it
+        conditions = [(values.node("result", (), stores[0].site, loop.mask), True)]
     for condition, taken in reversed(conditions):
         following = values.select(condition, *((following, old) if taken else (old, following)))
     if old not in set(walk([stores[0].value, *(condition for condition, _ in conditions)])):

@@ -53,7 +53,9 @@ def _chosen(
     assigns = [s for s in own if isinstance(s, Assign) and s.variable is merge]
     given = {s: _chosen(s.value, loop, merges, values, depth - 1) for s in assigns}
     chosen = _first(loop.body, given, None, values) if len(assigns) == len(arms) else None
-    return chosen if chosen and {*given.values()} <= {*walk([chosen])} else merge
+    if chosen is None or (chosen in given.values() and len({*given.values()}) > 1):
+        return merge  # its tests were a callee's
+    return chosen if {*given.values()} <= {*walk([chosen])} else merge
 
 
 def _first(

@@ -15,6 +15,7 @@ from lsp_server.normalize.loopnest.extents import (
     are_apart,
     has_its_lines,
     is_its_end,
+    is_its_range,
     lies_within,
     lines_of,
     stores_within,
@@ -272,7 +273,7 @@ class _Merger:
                 return other
             if any(
                 test(x, y, context)
-                for test in (is_vector_total, has_its_lines, is_its_end)
+                for test in (is_vector_total, has_its_lines, is_its_end, is_its_range)
                 for x, y in pairs
             ):
                 return other

@@ -5,7 +5,9 @@ step. Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
 
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
+from lsp_server.normalize.lift.instruction import EQUAL
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.equalities import known_index
 from lsp_server.normalize.loopnest.guesses import replace_variables
 from lsp_server.normalize.loopnest.merges import below, paths
 from lsp_server.normalize.loopnest.prune import only_counts, remove_unused
@@ -45,6 +47,9 @@ def assume_counters(body: list[Statement], context: Context) -> bool:
             c: values.substitute(c.next, {c.variable: values.zero})
             for c in movers
             if not steps[c] and c.variable in used and _takes_one_path(c, loop, context)
+        }
+        steps |= {
+            c: _usual_step(c, loop, context) for c in movers if not steps[c] and c.variable in used
         }
         for carried, step in steps.items():
             if step:
@@ -107,6 +112,15 @@ def _skip_dropped(body: list[Statement], context: Context) -> bool:
     ends = [node for node in nodes if node.op == "after" and node.args[0] in context.dropped]
     replace_variables(body, dict.fromkeys(ends, context.values.zero), context)
     return bool(ends)
+
+
+def _usual_step(carried: Carried, loop: Loop, context: Context) -> Node | None:
+    """That of all iterations but those which a test picks by their number, as `i == 0` does."""
+    values = context.values
+    tests = (x for x in walk([carried.next], lambda x: x.op != "load") if x.op == "compare")
+    table = {x: values.integer(x.data[0] != EQUAL) for x in tests if known_index(x, loop, context)}
+    step = values.subtract(values.substitute(carried.next, table), carried.variable)
+    return None if not table or step.loops & loop.bit else step
 
 
 def _takes_one_path(carried: Carried, loop: Loop, context: Context) -> bool:

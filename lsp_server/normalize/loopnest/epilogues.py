@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk, without_constant
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.records import note_filled
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
     Assign,
@@ -77,7 +78,7 @@ class _Epilogue:
         if not events or any(s.size > 16 for s in events) or loops_in(iteration):
             return False
         lines = [self._lines(statements) for statements in (iteration, self.loop.body)]
-        if all(lines) and self._is_another_loop(*lines):
+        if all(lines) and self._is_another_loop(lines[0], lines[1], test):
             return False
         updates = self._updates(test, function)
         if updates is None or self._stored(iteration) != self._stored(self.loop.body):
@@ -101,10 +102,11 @@ class _Epilogue:
         head, own_line = (self.context.position(s.site) for s in (test, loop))
         if head and own_line and head.file == own_line.file and head.line < own_line.line:
             loop.site = test.site
-        loop.body = duplicate(iteration)
+        vectors, loop.body = loop.body, duplicate(iteration)
         for store in (s for s in loop.body if isinstance(s, Store)):
             store.conditional = False
         rewrite(loop.body, lambda value: self.values.substitute(value, table))
+        note_filled([s for s in loop.body if isinstance(s, Store)], vectors, loop, self.values)
         loop.carried, loop.trips, loop.hidden = list(updates), self.count, []
         loop.factor, loop.lanes, loop.lane_bytes = self.lanes, 0, 0
         return True
@@ -117,9 +119,11 @@ class _Epilogue:
         found = {gap.constant for gap in gaps if not gap.terms}
         return bool(step.terms) or step.constant in found or 2 * step.constant not in found
 
-    @staticmethod
-    def _is_another_loop(found: set[int], own: set[int]) -> bool:
-        """One of the same length has the same tests."""
+    def _is_another_loop(self, found: set[int], own: set[int], test: If) -> bool:
+        """One of the same length has the same tests. Packed statements share one of their lines."""
+        head = self.context.line(test.site)
+        if head and head[1] < min(own | found) and max(own) <= max(found) + 1:
+            return False
         return found.isdisjoint(own) or min(found) < min(own) - _MAX_LINES_ABOVE
 
     def _lines(self, body: list[Statement]) -> set[int]:

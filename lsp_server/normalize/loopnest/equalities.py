@@ -74,11 +74,11 @@ def _is_equality(condition: Node, loop: Loop) -> bool:
 def single_iterations(loop: Loop, context: Context) -> Iterator[tuple[If, list[Statement], Node]]:
     """Each test that only one iteration passes, what that one runs, and its index."""
     for test in (s for s in each(loop.body) if isinstance(s, If)):
-        if index := _known_index(test.condition, loop, context):
+        if index := known_index(test.condition, loop, context):
             yield test, test.then if test.condition.data[0] == EQUAL else test.otherwise, index
 
 
-def _known_index(condition: Node, loop: Loop, context: Context) -> Node | None:
+def known_index(condition: Node, loop: Loop, context: Context) -> Node | None:
     """What the loop's index is where the two sides are equal."""
     if not _is_equality(condition, loop):
         return None

@@ -80,6 +80,18 @@ def is_its_end(vector: Loop, other: Loop, context: Context) -> bool:
     return bool(own) and own == others and not lines_of(vector, context)
 
 
+def is_its_range(part: Loop, other: Loop, context: Context) -> bool:
+    """Whether it is the other's iterations on one side of a test, at whose line it ends."""
+    is_plain = all(x.counted and not (x.library or x.early_exit) for x in (part, other))
+    if not (is_plain and part.factor == other.factor == 1 and lies_within(part, other, context)):
+        return False
+    own, others = (
+        {context.base(s.address) for s in each(x.body) if isinstance(s, Store)}
+        for x in (part, other)
+    )
+    return part.trips is not other.trips or own == others
+
+
 def stores_within(loop: Loop, other: Loop, context: Context) -> bool:
     """Whether its stores lie in the other's body, and above its own line, which is then wrong."""
     span, head = lines_of(other, context), context.position(loop.site)

@@ -5,7 +5,7 @@ C and the model's facts rest on this. A verdict may only take it as an assumptio
 """
 
 from lsp_server.normalize.flow.algebra import is_condition, widened
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, walk, without_constant
 from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.guesses import replace_variables
@@ -40,7 +40,8 @@ def mark_extremes(body: list[Statement], context: Context) -> bool:
         }
         # To note where an extreme was found is no use of it.
         merges |= {c.next.args[0]: [loop.index] for c in found if c.next.op == "select"}
-        merges |= {test: [loop.index] for test in _contests(list(found), merges)}
+        extremes = [carried for carried, operator in found.items() if operator != "^"]
+        merges |= {test: [loop.index] for test in _contests(extremes, merges)}
         branches = [x for c in found for x in _branches(c, loop, merges, context)]
         merges |= {branch.args[0]: [loop.index] for branch in branches}
         tests = {c.next.args[0] for c in found if c.next.op == "select"}
@@ -80,10 +81,12 @@ def drop_shadows(body: list[Statement], context: Context, *, exact: bool = False
     table = {}
     for loop in loops_in(body):
         firsts: dict[Node, Carried] = {}
-        for carried in sorted(loop.carried, key=lambda c: c.home is None):
-            first = firsts.setdefault(carried.next, carried)
-            if first is not carried and carried.next.op == "select" and not exact:
-                table[carried.variable] = first.variable
+        for carried in sorted(loop.carried, key=lambda c: (c.next.op == "sum", c.home is None)):
+            choice = without_constant(carried.next)  # a position may be kept from 0 and from 1
+            first = firsts.setdefault(choice, carried)
+            if first is not carried and choice.op == "select" and not exact:
+                gap = context.values.subtract(carried.next, first.next)
+                table[carried.variable] = context.values.add(first.variable, gap)
         for best in (c for c in loop.carried if family(c.next) in ("min", "max")):
             rivals = {*best.next.args} - {best.variable}
             for other in loop.carried:

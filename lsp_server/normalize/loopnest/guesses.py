@@ -34,7 +34,9 @@ def assume_steady(body: list[Statement], context: Context) -> bool:
     if context.values.fortran:
         table |= dict.fromkeys(_first_strides(body, context), context.values.one)
     replace_variables(body, table, context)
-    reloaded = {c.variable: c.initial for x in loops_in(body) for c in x.carried if _is_reloaded(c)}
+    carried = [c for loop in loops_in(body) for c in loop.carried]
+    merges = assignments(body) if any(c.next.op == "join" for c in carried) else {}
+    reloaded = {c.variable: c.initial for c in carried if _is_reloaded(c, merges)}
     replace_variables(body, reloaded, context)
     kept = _drop_keepers(body, context) if context.optimised else False
     moved = {k: v for loop in loops_in(body) for k, v in _reallocated(loop, context).items()}
@@ -56,7 +58,7 @@ def _reallocated(loop: Loop, context: Context) -> dict[Node, Node]:
     for carried in (c for c in pointers if c.variable in roots or c.next in roots):
         arms = choices(carried.next, merges)
         others = [arm for arm in arms if arm is not carried.variable]
-        is_new = all(x in fresh or (x.op == "result" and x not in shown) for x in others)
+        is_new = all(x in fresh or (x.op in ("result", "join") and x not in shown) for x in others)
         if others and is_new and carried.variable in arms:
             table |= dict.fromkeys((carried.variable, carried.next), carried.initial)
     return table
@@ -98,10 +100,9 @@ def _drop_keepers(body: list[Statement], context: Context) -> bool:
     return bool(table)
 
 
-def _is_reloaded(carried: Carried) -> bool:
-    """From an outer loop's counter, on the paths where a call spoiled its register."""
-    is_plain = carried.initial.op == "sum" and all(x.op == "phi" for x in carried.initial.args)
-    return is_plain and {*choices(carried.next, {})} == {carried.variable, carried.initial}
+def _is_reloaded(carried: Carried, merges: dict[Node, list[Node]]) -> bool:
+    """From memory or an outer loop's counter, on the paths where a call spoiled its register."""
+    return {*choices(carried.next, merges)} == {carried.variable, carried.initial}
 
 
 def replace_variables(body: list[Statement], table: dict[Node, Node], context: Context) -> None:

@@ -97,7 +97,9 @@ def remove_idle_loops(body: list[Statement]) -> None:
         if not isinstance(loop, Loop) or not loop.counted or loop.carried:
             return None
         own = each(loop.body)
-        searches = loop.leaves_values and any(isinstance(s, Break) for s in own)
+        tests = [s.condition for s in own if isinstance(s, If)]
+        looks = loop.leaves_values or not all(only_counts(test, loop) for test in tests)
+        searches = looks and any(isinstance(s, Break) for s in own)
         return None if searches or not all(isinstance(s, If | Break) for s in own) else []
 
     replace(body, change)

@@ -2,9 +2,17 @@
 
 from collections.abc import Collection
 
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, Terms, Values, walk
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.statements import Read, Statement, Store, each, loops_in, replace
+from lsp_server.normalize.loopnest.statements import (
+    Loop,
+    Read,
+    Statement,
+    Store,
+    each,
+    loops_in,
+    replace,
+)
 
 _MAX_PADDING = 4
 _LEAST_PADDED = 16
@@ -12,12 +20,26 @@ _LEAST_PADDED = 16
 
 def is_filled(step: int, fields: Collection[tuple[int, int]]) -> bool:
     """Whether fields of these offsets and sizes leave only padding of a record of `step` bytes."""
-    if step >= _LEAST_PADDED and any(size == 8 for _, size in fields):  # a flag is padded further
-        fields = [(offset, max(size, 4)) for offset, size in fields]
+    if step >= _LEAST_PADDED and any(size == 8 for _, size in fields):
+        words = [(at - at % 8, -(-(at % 8 + size) // 8) * 8) for at, size in fields]
+        fields = words if not step % 8 else [(offset, max(size, 4)) for offset, size in fields]
     if sum(size for _, size in fields) + _MAX_PADDING < step:
         return False
     touched = {(offset + byte) % step for offset, size in fields for byte in range(size)}
     return len(touched) + _MAX_PADDING * (step >= _LEAST_PADDED) >= step
+
+
+def note_filled(kept: list[Store], vectors: list[Statement], loop: Loop, values: Values) -> None:
+    """Marks the stores into an array in which a vector loop's own leave no gap."""
+    arrays: dict[Terms, list[tuple[Node, int, int]]] = {}
+    for store in (s for s in vectors if isinstance(s, Store)):
+        step, start = values.split(store.address, loop.index)
+        arrays.setdefault(start.terms, []).append((step, start.constant, store.size))
+    for store in kept:
+        alike = arrays.get(values.split(store.address, loop.index)[1].terms, [])
+        steps = {0 if step.terms else abs(step.constant) for step, _, _ in alike}
+        if len(steps) == 1 and 0 not in steps:
+            store.fills = is_filled(min(steps), [(at, size) for _, at, size in alike])
 
 
 def split_records(body: list[Statement], context: Context) -> None:

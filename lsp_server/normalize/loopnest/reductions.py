@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from lsp_server.normalize.facts import Role
-from lsp_server.normalize.flow.algebra import is_condition, widened
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition, widened
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.carried import is_repeatable
 from lsp_server.normalize.loopnest.merges import below, choices, made_from, users_below
@@ -143,13 +143,19 @@ def mark_steppers(body: list[Statement], *, optimised: bool) -> bool:
         for loop in loops_in(body)
         for c in loop.carried
         if _is_flag(c, loop)
-        or _is_geometric(c, loop)
-        or _only_steps(c, loop)
+        or (not _adds_output(c) and (_is_geometric(c, loop) or _only_steps(c, loop)))
+        or _counts_iterations(c, loop)
         or (optimised and _is_for_callee(c, loop))
     ]
     for carried in found:
         carried.stepper = True
     return bool(found)
+
+
+def _adds_output(carried: Carried) -> bool:
+    """Whether it adds up a number that a callee may have set, though that was not assumed."""
+    terms = walk([carried.next], lambda node: node.op in FLOAT_OPERATIONS)
+    return carried.next.op in FLOAT_OPERATIONS and any(x.op == "changed" for x in terms)
 
 
 def _is_flag(carried: Carried, loop: Loop) -> bool:
@@ -195,6 +201,23 @@ def _only_steps(carried: Carried, loop: Loop) -> bool:
     if any(node.op == "after" and node.data[0] & unbounded for node in parts):
         return False  # only the data tell how often that loop ran
     return all(x.op in (*_STEPS, "index") or x in sources or x is carried.variable for x in parts)
+
+
+def _counts_iterations(carried: Carried, loop: Loop) -> bool:
+    """Those of a triangle, which the optimiser works out under a test of whether it has any."""
+    inner = sum(child.bit for child in loops_in(loop.body) if child.counted)
+    parts = [x for x in walk([carried.next], lambda x: bool(x.loops)) if x.loops & loop.bit]
+    return (
+        bool(inner)
+        and all(carried.variable.terms[0] in x.terms for x in choices(carried.next, {}))
+        and all(x is carried.variable or _is_of_indices(x, inner) for x in parts)
+    )
+
+
+def _is_of_indices(node: Node, counted: int) -> bool:
+    if node.op == "after":
+        return node.args[0].op == "index" and bool(node.data[0] & counted)
+    return node.op in ("index", "sum", "select", "compare", "max", "min")
 
 
 def _is_for_callee(carried: Carried, loop: Loop) -> bool:

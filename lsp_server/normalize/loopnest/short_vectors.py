@@ -123,7 +123,8 @@ def _roll_sums(
     finals: dict[Node, Node] = {}
     lines = set()
     stores = (s for s in own if isinstance(s, Store))
-    elements = {s.value for s in stores if any(map(ends_vectors, {*atoms(s.address)} - outer))}
+    stored = (s.value for s in stores if any(map(ends_vectors, {*atoms(s.address)} - outer)))
+    elements = set(walk(stored, lambda node: node.op != "after"))
     for chain in updates.values():
         last, links = chain[-1], set(chain)
         terms = [x for x in last.args if links.isdisjoint(choices(x, {}))]

@@ -12,7 +12,7 @@ from lsp_server.normalize.flow.liveness import Use
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Known
 
-_SUMS = ("fadd", "fsub", "fmul", "fmax", "fmin", "sum", "max", "min")
+_SUMS = ("fadd", "fsub", "fmul", "fmax", "fmin", "sum", "max", "min", "or", "xor")
 
 
 class Site(NamedTuple):
@@ -33,6 +33,8 @@ class Store:
     atomic: bool = False
     promoted: bool = False
     """A carried variable stands for it in the C."""
+    fills: bool = False
+    """Lanes that are not followed set the rest of its record."""
     has_rival: bool = False
     """Another version of its loop computes what it puts there."""
 

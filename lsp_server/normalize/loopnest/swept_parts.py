@@ -24,7 +24,8 @@ from lsp_server.normalize.loopnest.sweeps import Sweep
 from lsp_server.normalize.loopnest.vector_totals import Total, totals_in
 
 _WIDEST = 64  # a wider access is a block move
-_CHOSEN = ("select", "join", "and", "after")
+_CHOSEN = ("select", "join", "and")
+_FEW_VECTORS = 3
 
 
 @dataclass(eq=False)
@@ -128,6 +129,9 @@ class Parts:
         lanes, leads = self.lanes[sweep], sweep.leads
         if any(access.size > _WIDEST for access in sweep.accesses):
             return True
+        numbers = [x for x in lanes if x.terms in ((), self.context.values.origin.terms)]
+        if len(numbers) == len(lanes) and any(lane.terms for lane in lanes):
+            return True  # a constructor sets the pointers to its virtual functions too
         if not any(lane.terms for lane in lanes):
             slopes = {
                 (lane.constant - lanes[0].constant) % (1 << 32) / offset
@@ -167,18 +171,22 @@ class Parts:
             return part.length * (1 + len(sources) + flops) > MAX_OPERATIONS
         places = {access.address for access in sweep.accesses}
         if part.total and len(places) > MAX_TRIPS and not self.context.values.fortran:
-            return True  # a sum is added in order, and so may have no vector left
+            return (
+                len(part.addresses) > MAX_TRIPS // 2
+            )  # a sum is added in order, and so may have no vector left
         return step in strides or any(x.has_vectors for x in (sweep, *sources))
 
     def _was_loop(self, part: Part) -> bool:
         """Straight code packs records, text and formulas into vectors too, as an epilogue does."""
         context, lanes = self.context, part.lanes
         offsets = {*atoms(part.sweep.start)} - {context.base(part.sweep.start).root}
-        if any(atom.op in _CHOSEN for atom in offsets):
+        if any(map(_may_end_vectors, offsets)):
             return False
         # The narrower vectors at the end of an array statement may work it out another way.
         shapes = list(map(context.shape, lanes))
-        needed = len(lanes) // 2 + 1 if context.values.fortran else len(lanes)
+        needed = (
+            len(lanes) // 2 + 1 if context.values.fortran or lanes[_FEW_VECTORS:] else len(lanes)
+        )
         if max(Counter(shapes).values()) < needed:
             return False
         if not lanes[0].args and lanes[0].terms and len(set(lanes)) > 1:
@@ -187,7 +195,7 @@ class Parts:
             copies, statements = self._starts(part)
             # Statements that were packed into one vector each leave a mark of their own.
             # An initialiser is one statement, but reads no other array.
-            is_alone = 0 < copies <= statements < part.length and bool(self._sources(part))
+            is_alone = copies <= statements < part.length and self._reads_array(part)
             return is_alone or 2 <= copies <= part.length // 2
         lines = Counter(context.line(Site(at, part.site.anchor)) for at in part.addresses)
         if 2 * max(lines.values()) <= lines.total():
@@ -195,8 +203,13 @@ class Parts:
         computes = bool(lanes[0].args) and lanes[0].op not in ("load", "select")
         return computes or min(context.declared_strides(part.sweep.start), default=0) > 1
 
+    def _reads_array(self, part: Part) -> bool:
+        """A local one may hold what a callee left."""
+        is_filled = any(node.op == "changed" for node in self.nodes(part.lanes[0]))
+        return is_filled or bool(self._sources(part))
+
     def _starts(self, part: Part) -> tuple[int, int]:
-        """How often its statement starts, and how often any near it does.
+        """How often its statement starts, and how many statements near it do.
 
         In C, each iteration that was unrolled leaves a mark.
         """
@@ -209,6 +222,15 @@ class Parts:
             own &= {found[:2] for at in code if (found := lines.at(at))}
         marks = self.context.starts_near([*part.addresses, *(x.address for x in reads)])
         copies = max((count for mark, count in marks.items() if mark[:2] in own), default=0)
-        files = {line[0] for line in own if line}
-        statements = sum(count for mark, count in marks.items() if mark.file in files)
+        near = (
+            count if mark[:2] in own else 1
+            for mark, count in marks.items()
+            if any(x and x[0] == mark.file and abs(x[1] - mark.line) < part.length for x in own)
+        )
+        statements = sum(near) if own else part.length
         return -(-copies // self._rows), -(-statements // self._rows)
+
+
+def _may_end_vectors(offset: Node) -> bool:
+    """Whether it may be where the vectors of a loop stopped, and its epilogue starts."""
+    return offset.op in _CHOSEN or (offset.op == "after" and offset.args[0].op != "phi")

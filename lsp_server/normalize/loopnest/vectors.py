@@ -9,6 +9,16 @@ from lsp_server.normalize.flow.values import Node, Terms, walk
 from lsp_server.normalize.lift.elements import INTEGER_BYTES, element_sizes
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.lengths import start_earlier
+from lsp_server.normalize.loopnest.packed import (
+    branches_on_floats,
+    follows_few_pointers,
+    has_rows,
+    is_divided,
+    lacks_lanes,
+    reads_once,
+    stride_of,
+)
+from lsp_server.normalize.loopnest.records import note_filled
 from lsp_server.normalize.loopnest.rescaling import Scaler, accumulate, rescale, summands
 from lsp_server.normalize.loopnest.statements import (
     Call,
@@ -62,11 +72,6 @@ def _has_two_sums(loop: Loop, body: list[Statement]) -> bool:
     return False
 
 
-def _stride(address: Node, loop: Loop, values: Algebra) -> int:
-    stride = values.split(address, loop.index)[0]
-    return 0 if stride.terms else stride.constant
-
-
 def _devectorise(loop: Loop, context: Context) -> bool:
     values = context.values
     own = list(each(loop.body, into_loops=False))
@@ -77,13 +82,15 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     wide = [s for s in tiles if s.size >= narrow and s.size.bit_count() == 1]
     if not _may_be_divided(loop) and (loops_in(own) or not _all_tile(own, tiles, loop)):
         return False  # only neighbouring statements were packed
-    if is_row_loop(loop, context):
+    if is_row_loop(loop, context) or branches_on_floats(loop):
         return False
     element = span = loop.lane_bytes or 8
     if wide:
         stores = [s for s in wide if isinstance(s, Store)]
         lead = (
-            stores[0] if stores else max(wide, key=lambda s: abs(_stride(s.address, loop, values)))
+            stores[0]
+            if stores
+            else max(wide, key=lambda s: abs(stride_of(s.address, loop, values)))
         )
         if isinstance(lead, Store):
             lanes = lead.value.args if lead.value.op == "pair" else (lead.value, lead.value)
@@ -95,7 +102,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
                 span = 16  # the two parts of a complex number
             elif _uses_next_lane(lanes[0], _in_step(lead, wide, loop, values)):
                 span = 8
-        factor = abs(_stride(lead.address, loop, values)) // span
+        factor = abs(stride_of(lead.address, loop, values)) // span
         writes = any(isinstance(s, Store) and s.address.loops & loop.bit for s in own)
         if writes and not stores and loop.lanes == 2 < factor:  # it reads a record in pairs
             return False
@@ -108,12 +115,12 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         moving = any(stride is not values.zero for stride in strides)
         # A whole vector at a stride that is not constant is a short row, and not some iterations.
         rows = any(isinstance(s, Store) and s.size >= narrow and s.address.loops & loop.bit
-                   and not _stride(s.address, loop, values) for s in own)  # fmt: skip
+                   and not stride_of(s.address, loop, values) for s in own)  # fmt: skip
         gathered = whole and moving and not rows and not loops_in(loop.body)
-        gathered &= not _lacks_lanes(own, tiles, loop, values)
+        gathered &= not lacks_lanes(own, tiles, loop, values)
         halved = _factor_by_count(loop, own, 4, values) == 2
         factor = loop.lanes if (loop.lanes > 2 or halved) and gathered else 0
-    if factor < 2 or _reads_once(own, loop, values):
+    if factor < 2 or reads_once(own, loop, values):
         return False
     counted = _factor_by_count(loop, own, min(element, 4), values)
     firsts = _first_stores(own, loop, context)
@@ -123,7 +130,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         counted = counted or _factor_by_elements(loop, tiles, span > element, context)
     # Vectors that fill an array with one statement hold elements, however many an iteration had.
     records = not tiled.issuperset(written) or len(set(written)) < len(written)
-    records |= any(_stride(s.address, loop, values) % factor for s in tiles)
+    records |= any(stride_of(s.address, loop, values) % factor for s in tiles)
     if 0 < counted < factor and not written:  # the lanes of a sum may be narrower than its terms
         element, factor = min(element * factor // counted, 8), counted
     if counted > factor or (counted and (records or not loop.trips or not loop.trips.terms)):
@@ -131,10 +138,12 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     elif not counted and not tiled:
         factor = _factor_by_stores(loop, own, context) or factor
     factor = _factor_by_fields(factor, firsts, loop, values)
-    if factor < 2 or _has_rows(own, loop, factor, narrow, values):
+    if factor < 2 or has_rows(own, loop, factor, narrow, values):
+        return False
+    if follows_few_pointers(loop, factor, context):
         return False
     # Going down an array, the lowest lane is the last of its iterations.
-    steps = [(s.size, _stride(s.address, loop, values)) for s in firsts if s in wide]
+    steps = [(s.size, stride_of(s.address, loop, values)) for s in firsts if s in wide]
     late = min((size * factor // -step - 1 if step < 0 else 0 for size, step in steps), default=0)
 
     kept: set[Statement] = set(firsts)
@@ -142,7 +151,8 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         kept.update({read.address.terms: read for read in reversed(wide)}.values())
     fills = {s for s in firsts if s in wide and written.count(s.address.terms) == 1 and not late}
 
-    copied = {abs(_stride(s.address, loop, values)) for s in wide if isinstance(s, Read)}
+    note_filled(firsts, own, loop, values)
+    copied = {abs(stride_of(s.address, loop, values)) for s in wide if isinstance(s, Read)}
 
     def change(statement: Statement) -> list[Statement] | None:
         if isinstance(statement, Read | Store) and statement.address.loops & loop.bit:
@@ -153,9 +163,9 @@ def _devectorise(loop: Loop, context: Context) -> bool:
                 isinstance(statement, Store)
                 and statement.size >= narrow
                 and span < 16
-                and not (is_complex and not _stride(statement.address, loop, values))
+                and not (is_complex and not stride_of(statement.address, loop, values))
             ):
-                stride = abs(_stride(statement.address, loop, values))
+                stride = abs(stride_of(statement.address, loop, values))
                 most = stride if statement in fills else 8
                 statement.size = min(max(stride // factor, 1), most) if stride else element
                 statement.value = _first_lane(statement.value)
@@ -178,38 +188,6 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     return True
 
 
-def _has_rows(own: list[Statement], loop: Loop, factor: int, least: int, values: Algebra) -> bool:
-    """Whether a vector moves by an unknown step that cannot be that of so many iterations."""
-    wide = (s for s in own if isinstance(s, Store | Read) and s.size >= least)
-    steps = (values.split(access.address, loop.index)[0] for access in wide)
-    return any(x.terms and not values.divide(x, values.integer(factor)) for x in steps)
-
-
-def _reads_once(own: list[Statement], loop: Loop, values: Algebra) -> bool:
-    """Whether it takes a single element from an array, as no loop of several iterations can."""
-    streams: dict[Terms, set[tuple[int, int]]] = {}
-    for read in (s for s in own if isinstance(s, Read) and _stride(s.address, loop, values)):
-        streams.setdefault(read.address.terms, set()).add((read.address.constant, read.size))
-    # A minimum of two integers may be taken in a vector register.
-    few = max(loop.lanes // 2, 1) if not _is_divided(loop) else 1
-    return any(
-        len(reads) <= few and {size for _, size in reads} == {loop.lane_bytes}
-        for reads in streams.values()
-    )
-
-
-def _lacks_lanes(
-    own: list[Statement], tiles: list[Store | Read], loop: Loop, values: Algebra
-) -> bool:
-    """Whether it takes fewer elements from an array with gaps than a vector has lanes."""
-    streams: dict[Terms, dict[int, int]] = {}
-    for access in (s for s in own if isinstance(s, Store | Read) and s not in tiles):
-        if _stride(access.address, loop, values):
-            sizes = streams.setdefault(access.address.terms, {})
-            sizes[access.address.constant] = max(access.size // (loop.lane_bytes or 8), 1)
-    return not _is_divided(loop) and any(sum(x.values()) < loop.lanes for x in streams.values())
-
-
 def _share_data(value: Node, loop: Loop) -> bool:
     """Whether two doubles are made from the same elements, as when a point is normalised."""
     if value.op != "pair":
@@ -221,8 +199,8 @@ def _share_data(value: Node, loop: Loop) -> bool:
 def _in_step(
     lead: Store, accesses: list[Store | Read], loop: Loop, values: Algebra
 ) -> list[Store | Read]:
-    step = abs(_stride(lead.address, loop, values))
-    return [x for x in accesses if abs(_stride(x.address, loop, values)) == step]
+    step = abs(stride_of(lead.address, loop, values))
+    return [x for x in accesses if abs(stride_of(x.address, loop, values)) == step]
 
 
 def _uses_next_lane(value: Node, wide: list[Store | Read]) -> bool:
@@ -235,20 +213,16 @@ def _uses_next_lane(value: Node, wide: list[Store | Read]) -> bool:
 
 def _factor_by_count(loop: Loop, own: list[Statement], least: int, values: Algebra) -> int:
     """What its length was divided by. The vectors tell less: they may hold records, or halves."""
-    if not (loop.trips and _is_divided(loop)):
+    if not (loop.trips and is_divided(loop)):
         return 0
     factor = 1 << min(abs(loop.trips.args[1].constant), 16)
-    strides = {abs(_stride(s.address, loop, values)) for s in own if isinstance(s, Store | Read)}
+    strides = {abs(stride_of(s.address, loop, values)) for s in own if isinstance(s, Store | Read)}
     # Otherwise it was a length in bytes.
     fits = all(
         not stride % factor and (stride >= least * factor or stride == _RGB * factor)
         for stride in strides - {0}
     )
     return factor if fits and factor > 1 else 0
-
-
-def _is_divided(loop: Loop) -> bool:
-    return loop.trips is not None and loop.trips.op == "shr" and not loop.trips.args[1].terms
 
 
 def _elements(loop: Loop, access: Store | Read, context: Context) -> set[int]:
@@ -271,7 +245,7 @@ def _factor_by_elements(
     vectors = vectors or [x for x in tiles if x.size == 8 and _elements(loop, x, context) & {1, 2}]
     if not vectors or loop.trips is None or loop.trips.terms or loops_in(loop.body):
         return 0
-    steps = {x: abs(_stride(x.address, loop, context.values)) for x in tiles}
+    steps = {x: abs(stride_of(x.address, loop, context.values)) for x in tiles}
     declared = [(steps[x], s) for x in vectors if (s := context.declared_strides(x.address))]
     if declared:
         factor = min(step // strides[-1] for step, strides in declared)
@@ -290,7 +264,7 @@ def is_row_loop(loop: Loop, context: Context) -> bool:
     is_part = not is_whole and bool(loop.trips and loop.trips.terms)
     widest = max((access.size for access in wide), default=0)
     for access in wide:
-        step = abs(_stride(access.address, loop, context.values))
+        step = abs(stride_of(access.address, loop, context.values))
         strides = context.declared_strides(access.address)
         sizes = strides[-1:] or _elements(loop, access, context) or {INTEGER_BYTES}
         is_odd = step.bit_count() > 1 and step > _MAX_VECTORS * widest and not is_part
@@ -303,7 +277,7 @@ def _factor_by_stores(loop: Loop, own: list[Statement], context: Context) -> int
     """Lanes that are stored one by one lie evenly over an iteration's stretch of their array."""
     groups: dict[tuple[object, object, int], set[int]] = {}
     for store in (s for s in own if isinstance(s, Store)):
-        if stride := abs(_stride(store.address, loop, context.values)):
+        if stride := abs(stride_of(store.address, loop, context.values)):
             key = context.origin(store.site), store.address.terms, stride
             groups.setdefault(key, set()).add(store.address.constant)
     counts = {
@@ -318,7 +292,7 @@ def _factor_by_fields(factor: int, firsts: list[Store], loop: Loop, values: Alge
     for first, second in combinations(firsts, 2):
         if first.address.terms != second.address.terms:
             continue
-        stride = abs(_stride(first.address, loop, values))
+        stride = abs(stride_of(first.address, loop, values))
         if (gap := abs(first.address.constant - second.address.constant)) < stride:
             factor = next(n for n in range(factor, 0, -1) if not factor % n and n * gap < stride)
     return factor
@@ -361,7 +335,7 @@ def _tiles(own: list[Statement], loop: Loop, values: Algebra) -> list[Store | Re
 
     def tiles(access: Store | Read) -> bool:
         address, size = access.address, access.size
-        stride = abs(_stride(address, loop, values))
+        stride = abs(stride_of(address, loop, values))
         return (
             bool(stride)
             and not stride % size
@@ -389,7 +363,7 @@ def _first_stores(own: list[Statement], loop: Loop, context: Context) -> list[St
     seen = set()
     for store in stores:
         place = context.base(store.address), context.origin(store.site)
-        if stride := _stride(store.address, loop, context.values):
+        if stride := stride_of(store.address, loop, context.values):
             others = (other for kind in _kinds(store, context) for other in alike[kind])
             repeats = any(_comes_before(other, store, stride) for other in others)
         else:  # the lanes of a scatter
