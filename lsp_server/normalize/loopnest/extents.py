@@ -85,6 +85,8 @@ def is_its_range(part: Loop, other: Loop, context: Context) -> bool:
     is_plain = all(x.counted and not (x.library or x.early_exit) for x in (part, other))
     if not (is_plain and part.factor == other.factor == 1 and lies_within(part, other, context)):
         return False
+    if all(x.trips and not x.trips.terms for x in (part, other)):  # a stray line is likelier
+        return False
     own, others = (
         {context.base(s.address) for s in each(x.body) if isinstance(s, Store)}
         for x in (part, other)
