@@ -4,6 +4,7 @@ import math
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -73,7 +74,7 @@ def load_machine(name: str) -> Machine:
             )
         if path.stat().st_size > _MAX_BYTES:
             raise MachineError(f"{path}: it is over the limit of 1 MB, so it is not a machine file")
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = _parse(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise MachineError(f"cannot read the machine file {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -84,6 +85,12 @@ def load_machine(name: str) -> Machine:
         return _machine(table, path.stem)
     except MachineError as error:
         raise MachineError(f"{path}: {error}") from None
+
+
+@lru_cache(maxsize=1)
+def _parse(text: str) -> dict[str, Any]:
+    """A worker reads the file again for each object."""
+    return tomllib.loads(text)
 
 
 def _machine(table: dict[str, Any], default_name: str) -> Machine:

@@ -68,10 +68,24 @@ class Networks:
         driven = (inputs @ self._input[0] + self._input[1]).transpose(1, 0, 2)[:, :, None]
         size = recurrent.shape[1]
         states = np.zeros((len(driven) + 1, len(inputs), 1, size), dtype=np.float32)
-        for step, drive in enumerate(driven):
-            state = states[step]
-            echo = state @ recurrent + bias
-            gates = 0.5 + 0.5 * np.tanh(0.5 * (drive[..., : 2 * size] + echo[..., : 2 * size]))
-            new = np.tanh(drive[..., 2 * size :] + gates[..., :size] * echo[..., 2 * size :])
-            states[step + 1] = new + gates[..., size:] * (state - new)
+        # Each step fills the same arrays, which spares it the making of arrays and of views.
+        echo, half = np.empty_like(driven[0]), np.array(0.5, np.float32)
+        gates, new = np.empty_like(echo[..., size:]), np.empty_like(states[0])
+        to_gates, to_new = np.split(echo, [2 * size], axis=-1)
+        reset, update = np.split(gates, 2, axis=-1)
+        drives = np.split(driven, [2 * size], axis=-1)
+        for state, after, gate_drive, new_drive in zip(states, states[1:], *drives, strict=False):
+            np.matmul(state, recurrent, out=echo)
+            echo += bias
+            np.add(gate_drive, to_gates, out=gates)
+            gates *= half
+            np.tanh(gates, out=gates)
+            gates *= half
+            gates += half
+            np.multiply(reset, to_new, out=new)
+            new += new_drive
+            np.tanh(new, out=new)
+            np.subtract(state, new, out=after)
+            after *= update
+            after += new
         return states[1:, :, 0].transpose(1, 0, 2)

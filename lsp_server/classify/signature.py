@@ -18,6 +18,7 @@ from lsp_server.classify.trees import Tree
 
 LENGTH = 512
 _ROUNDS = 2
+_NONE = frozenset[int]()
 
 
 def signature(trees: Sequence[Tree]) -> str:
@@ -25,7 +26,7 @@ def signature(trees: Sequence[Tree]) -> str:
     counts = Counter(labels)
     for _ in range(_ROUNDS):
         labels = [
-            _relabel(label, frozenset([labels[n] for n in below]))
+            _relabel(label, frozenset([labels[n] for n in below]) if below else _NONE)
             for label, below in zip(labels, children, strict=True)
         ]
         counts.update(label for label, below in zip(labels, children, strict=True) if below)

@@ -79,7 +79,7 @@ def split(poly: Poly, name: int) -> tuple[Poly, Poly]:
 
 def lowest(poly: Poly, ranges: Sequence[Range]) -> tuple[Poly, bool]:
     """With each symbol of `ranges` in turn at its worst end, and whether all of them have one."""
-    whole, multiplied = True, _multiplied(poly)
+    whole, multiplied, poly = True, _multiplied(poly), dict(poly)
     for name, least, greatest in ranges:
         if name in multiplied:
             whole = False
@@ -88,9 +88,15 @@ def lowest(poly: Poly, ranges: Sequence[Range]) -> tuple[Poly, bool]:
             if end is None:
                 whole = False
                 continue
-            poly = add(poly, end, slope) if end else dict(poly)
+            is_linear = True
+            for factors, coefficient in end.items():
+                is_linear &= len(factors) < 2
+                if value := poly.get(factors, 0) + coefficient * slope:
+                    poly[factors] = value
+                else:
+                    poly.pop(factors, None)
             del poly[name,]
-            if end and max(map(len, end)) > 1:
+            if not is_linear:
                 multiplied = _multiplied(poly)
     return poly, whole
 

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from lsp_server.binary.functions import span_of
@@ -237,12 +237,16 @@ class Builtin:
         return body, induction, steady_values(induction, needed)
 
     def _graph(self, ends: tuple[Block, Block], places: Places | None) -> Graph:
+        @cache
+        def line_at(address: int) -> int:
+            position = places.position(Site(address)) if places else self.program.lines.at(address)
+            return position.line if position else 0
+
         def rank(block: Block) -> tuple[int, int]:
             while not block.code and block.successors:
                 block = block.successors[0]
             address = block.anchor or (block.code[0][0] if block.code else 0)
-            position = places.position(Site(address)) if places else self.program.lines.at(address)
-            return position.line if position else 0, address
+            return line_at(address), address
 
         if places is None:
             return cycles.analyse(*ends, rank, lambda block, at: None)

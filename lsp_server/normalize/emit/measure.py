@@ -115,7 +115,7 @@ class _Measurer:
             node, in_address = pending.pop()
             if not node.args or node.op in ("after", "changed"):
                 continue
-            loop = next((loop for loop in reversed(around) if node.loops & loop.bit), None)
+            loop = _innermost(node, around)
             if (loop, node) in self._seen:
                 continue
             self._seen.add((loop, node))
@@ -414,6 +414,13 @@ def _doubles(statements: list[Statement]) -> set[Node]:
 
 def _stores_two_floats(event: Store | Read) -> bool:
     return isinstance(event, Store) and event.size == 8 and is_single(event.value)
+
+
+def _innermost(node: Node, around: list[Loop]) -> Loop | None:
+    for loop in reversed(around if node.loops else ()):
+        if node.loops & loop.bit:
+            return loop
+    return None
 
 
 def _pairing(node: Node) -> tuple[object, object] | None:

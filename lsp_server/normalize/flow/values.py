@@ -72,7 +72,7 @@ class Values:
             nodes = self.nodes
             if not constant and len(terms) == 1 and terms[0][1] == 1 and len(terms[0][0]) == 1:
                 return nodes[terms[0][0][0]]
-            args = tuple([nodes[i] for i in sorted({i for factors, _ in terms for i in factors})])
+            args = tuple(map(nodes.__getitem__, sorted({i for f, _ in terms for i in f})))
             loops = 0
             for arg in args:
                 loops |= arg.loops
@@ -85,8 +85,11 @@ class Values:
         total: dict[Monomial, int] = {}
         for factors, coefficient in terms:
             total[factors] = total.get(factors, 0) + coefficient
-        constant += total.pop((), 0)
-        return self.polynomial(tuple(sorted([item for item in total.items() if item[1]])), constant)
+        return self._sorted(total, constant + total.pop((), 0))
+
+    def _sorted(self, total: dict[Monomial, int], constant: int) -> Node:
+        terms = total.items() if all(total.values()) else [x for x in total.items() if x[1]]
+        return self.polynomial(tuple(sorted(terms)), constant)
 
     def add(self, left: Node, right: Node, times: int = 1) -> Node:
         """left + times * right"""
@@ -179,17 +182,19 @@ class Values:
         if replaced == polynomial.args:
             return polynomial
         images = {arg.id: image for arg, image in zip(polynomial.args, replaced, strict=True)}
-        terms: list[tuple[Monomial, int]] = []
-        constant = polynomial.constant
+        total: dict[Monomial, int] = {}
+        constant, count = polynomial.constant, 0
         for factors, coefficient in polynomial.terms:
             product = images[factors[0]]
             for number in factors[1:]:
                 product = self.multiply(product, images[number])
-            if len(terms) + len(product.terms) > 4 * _MAX_TERMS:
+            if count + len(product.terms) > 4 * _MAX_TERMS:
                 product = self.node("add", (product, self.zero))
-            terms += [(f, c * coefficient) for f, c in product.terms]
+            for monomial, times in product.terms:
+                total[monomial] = total.get(monomial, 0) + times * coefficient
+            count += len(product.terms)
             constant += coefficient * product.constant
-        return self.collect(terms, constant)
+        return self._sorted(total, constant)
 
 
 def _degree(value: Node) -> int:

@@ -22,6 +22,7 @@ from lsp_server.normalize.lift.instruction import (
 )
 
 _MAX_CACHED = 40_000
+_START = 3
 _LENGTHS = {"x86-64": (3, 4, 5, 2, 7, 6, 1, 8, 9, 10, 11, 12, 13, 14, 15), "aarch64": (4,)}
 _NO_EFFECT = ("NOP", "VZERO", "ENDBR", "PREFETCH", "nop", "bti", "prfm", "paci", "auti")
 _RELATIVE = re.compile(rb"([\x70-\x7f\xeb])(.)|([\xe8\xe9]|\x0f[\x80-\x8f])(....)", re.DOTALL)
@@ -50,19 +51,26 @@ class Decoder:
         self._context: Any = pypcode.Context(self.convention.language)
         self._registers = {name: node.offset for name, node in self._context.registers.items()}
         self._cache: dict[bytes, Instruction] = {}
+        self._likely: dict[bytes, int] = {}
+        """The length of the last instruction that started with these bytes."""
         self._jumps: dict[bytes, Instruction] = {}
 
     def decode(self, code: bytes, offset: int) -> Instruction:
-        cached = self._cache
+        cached, start = self._cache, code[offset : offset + _START]
+        if instruction := cached.get(code[offset : offset + self._likely.get(start, 0)]):
+            return instruction
         for length in self._lengths:  # no encoding is a prefix of another
             instruction = cached.get(code[offset : offset + length])
             if instruction is not None:
+                if length >= _START:  # so that it has no more entries than the cache
+                    self._likely[start] = length
                 return instruction
         window = code[offset : offset + max(self._lengths)]
         jump = _RELATIVE.match(window) if self._is_x86 else None
         instruction = self._aimed(*filter(None, jump.groups())) if jump else self._lift(window)
         if len(cached) >= _MAX_CACHED:
             cached.clear()
+            self._likely.clear()
         # One that the end of the code cut short would stand for all that start as it does.
         if instruction.mnemonic != "?" and instruction.length <= len(window):
             cached[window[: instruction.length]] = instruction

@@ -13,6 +13,7 @@ class Places:
         self.function = function
         self.lines = lines
         self._positions: dict[Site, Position | None] = {}
+        self._origins: dict[Site, tuple[Position, Position | None] | None] = {}
         self._numbers: dict[int, Line | None] = {}
 
     def position(self, site: Site) -> Position | None:
@@ -83,7 +84,10 @@ class Places:
 
     def origin(self, site: Site) -> tuple[Position, Position | None] | None:
         """The same for all the compiler's copies of one statement."""
+        if origin := self._origins.get(site):
+            return origin
         if self.function.is_folded and site.anchor is None:
             return None
         exact = site.statement or self.lines.at(site.address)
-        return exact and (exact, self.position(site))
+        origin = self._origins[site] = exact and (exact, self.position(site))
+        return origin

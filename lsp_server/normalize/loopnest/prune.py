@@ -28,6 +28,8 @@ from lsp_server.normalize.loopnest.statements import (
     replace,
 )
 
+_TESTS = (If, Switch)
+
 
 def remove_guards(body: list[Statement], context: Context) -> None:
     def in_loops(statement: Statement) -> list[Statement] | None:
@@ -76,11 +78,11 @@ def leaves(values: list[Node]) -> set[Node]:
 
 def shows(statement: Statement) -> bool:
     """Whether a statement leaves any trace in the C."""
-    if isinstance(statement, If | Switch):
+    if type(statement) in _TESTS:
         tests: list[Statement] = [statement]
         for test in tests:  # by level, so as not to go down a chain of them
             for inner in chain(*bodies(test)):
-                if isinstance(inner, If | Switch):
+                if type(inner) in _TESTS:
                     tests.append(inner)
                 elif shows(inner):
                     return True

@@ -248,11 +248,11 @@ def is_block_move(statement: Statement) -> bool:
 
 
 def bodies(statement: Statement) -> list[list[Statement]]:
-    if isinstance(statement, If):
+    if type(statement) is If:
         return [statement.then, statement.otherwise]
-    if isinstance(statement, Loop):
+    if type(statement) is Loop:
         return [statement.body]
-    return statement.cases if isinstance(statement, Switch) else []
+    return statement.cases if type(statement) is Switch else []
 
 
 def each(body: list[Statement], *, into_loops: bool = True) -> list[Statement]:
@@ -265,8 +265,6 @@ def each(body: list[Statement], *, into_loops: bool = True) -> list[Statement]:
 def _gather(body: list[Statement], found: list[Statement], into_loops: bool) -> None:
     for statement in body:
         found.append(statement)
-        if type(statement) in _SIMPLE:
-            continue
         if type(statement) is If:
             if statement.then:
                 _gather(statement.then, found, into_loops)
@@ -275,8 +273,8 @@ def _gather(body: list[Statement], found: list[Statement], into_loops: bool) -> 
         elif type(statement) is Loop:
             if into_loops:
                 _gather(statement.body, found, into_loops)
-        else:
-            for case in bodies(statement):
+        elif type(statement) is Switch:
+            for case in statement.cases:
                 _gather(case, found, into_loops)
 
 
@@ -288,16 +286,18 @@ def loops_in(body: list[Statement], *, into_loops: bool = True) -> list[Loop]:
 
 def _gather_loops(body: list[Statement], found: list[Loop], into_loops: bool) -> None:
     for statement in body:
-        if type(statement) in _SIMPLE:
-            continue
-        if type(statement) is Loop:
+        if type(statement) is If:
+            if statement.then:
+                _gather_loops(statement.then, found, into_loops)
+            if statement.otherwise:
+                _gather_loops(statement.otherwise, found, into_loops)
+        elif type(statement) is Loop:
             found.append(statement)
             if into_loops:
                 _gather_loops(statement.body, found, into_loops)
-        else:
-            for arm in bodies(statement):
-                if arm:
-                    _gather_loops(arm, found, into_loops)
+        elif type(statement) is Switch:
+            for case in statement.cases:
+                _gather_loops(case, found, into_loops)
 
 
 def assignments(body: list[Statement]) -> dict[Node, list[Node]]:
@@ -339,9 +339,12 @@ def replace(
     for statement in body:
         if type(statement) not in _SIMPLE and (into_loops or type(statement) is not Loop):
             for inner in bodies(statement):
-                replace(inner, change, into_loops=into_loops)
-        changed = change(statement)
-        result += [statement] if changed is None else changed
+                if inner:
+                    replace(inner, change, into_loops=into_loops)
+        if (changed := change(statement)) is None:
+            result.append(statement)
+        else:
+            result += changed
     body[:] = result
 
 
@@ -357,17 +360,17 @@ def exchange(level: list[Statement], old: Statement, new: list[Statement]) -> No
 
 def operands(statement: Statement) -> list[Node]:
     """The values that a statement itself uses."""
-    if isinstance(statement, Store):
-        return [statement.address, statement.value]
-    if isinstance(statement, Read):
+    if type(statement) is Read:
         return [statement.address]
-    if isinstance(statement, Assign | Return):
+    if type(statement) is Store:
+        return [statement.address, statement.value]
+    if type(statement) is Assign or type(statement) is Return:
         return [statement.value]
-    if isinstance(statement, Call):
-        return statement.arguments + statement.unshown
-    if isinstance(statement, If | Switch):
+    if type(statement) is If or type(statement) is Switch:
         return [statement.condition]
-    if isinstance(statement, Loop):
+    if type(statement) is Call:
+        return statement.arguments + statement.unshown
+    if type(statement) is Loop:
         ends = [value for carried in statement.carried for value in (carried.initial, carried.next)]
         return [*ends, statement.trips] if statement.trips else ends
     return []
@@ -375,9 +378,11 @@ def operands(statement: Statement) -> list[Node]:
 
 def rewrite(body: list[Statement], change: Callable[[Node], Node]) -> None:
     for statement in each(body):
-        if isinstance(statement, Store | Read):
+        if type(statement) is Read:
             statement.address = change(statement.address)
-        if isinstance(statement, Store | Assign | Return):
+        elif type(statement) is Store:
+            statement.address, statement.value = change(statement.address), change(statement.value)
+        elif type(statement) is Assign or type(statement) is Return:
             statement.value = change(statement.value)
         elif isinstance(statement, Call):
             statement.arguments = [change(argument) for argument in statement.arguments]
