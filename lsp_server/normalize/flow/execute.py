@@ -386,6 +386,8 @@ def _slots(code: list[Instruction], frames: set[int]) -> list[tuple[int, int]]:
     slots = []
     for address in [address for instruction in code for address, _, _ in instruction.stores]:
         base, offset = address[1:] if address[0] == "add" else (address, ("int", 0))
+        base, offset = (offset, base) if base[0] == "int" else (base, offset)
+        base = base[1] if base[0] == "low" else base
         if base[0] == "reg" and base[1] in frames and offset[0] == "int":
             slots.append((base[1], offset[1]))
     return slots
