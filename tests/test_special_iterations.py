@@ -85,6 +85,18 @@ CASES = {
                 p->used = i; } }""",
         [UNIT],
     ),
+    "the rest after blocks that were unrolled by hand": (
+        "a.c",
+        """void f(float *y, const float *x, float g, int n) { int i, whole = n & 0xFFFC;
+            for (i = 0; i < whole; i += 4) {
+                y[i] = g + x[i];
+                y[i + 1] = g + x[i + 1];
+                y[i + 2] = g + x[i + 2];
+                y[i + 3] = g + x[i + 3]; }
+            for (; i < n; i++)
+                y[i] = g + x[i]; }""",
+        [UNIT],
+    ),
     "a search that only divides": (
         "a.c",
         """#include <math.h>
@@ -137,6 +149,46 @@ CASES = {
         forall (i = 1:n, k = 1:m) r(k, i) = c(i) * q(k, i)
         end""",
         [(["unit"], [], [UNIT])],
+    ),
+    "a forall of two statements reads no diagonal": (
+        "a.f90",
+        """subroutine f(n, m, q, p, r, c)
+        real(8) :: q(m, 0:n), p(m, n), r(m, n), c(0:n)
+        forall (k = 1:m, i = 1:n)
+          q(k, i) = q(k, i) - c(i) * p(k, i)
+          q(k, i - 1) = q(k, i - 1) - c(i - 1) * r(k, i)
+        end forall
+        end""",
+        [(["unit"], [], [UNIT])],
+    ),
+    "a sum of the last iteration is not the outer loop's": (
+        "a.f90",
+        """subroutine f(q)
+        common /c/ tau(13), tq, h, nq, nw
+        real*8 em(13), tau, tq, h, hs, s, cs, q
+        hs = h
+        do i = 1, 13
+          em(i) = 0
+        end do
+        em(1) = 1
+        do j = 1, nq - 1
+          if (j .eq. nq - 1 .and. nw .eq. 1) then
+            s = 1
+            cs = 0
+            do i = 1, nq - 1
+              cs = cs + s * em(i) / real(i + 1)
+              s = -s
+            end do
+            tq = em(nq - 1) / cs
+          end if
+          do k = j + 1, 2, -1
+            em(k) = em(k) + em(k - 1) * h / hs
+          end do
+          hs = hs + tau(j)
+        end do
+        q = em(nq)
+        end""",
+        [(["unit"], [], [UNIT, UNIT_SUM])],
     ),
     "an unsigned counter is gathered lane by lane": (
         "a.c",

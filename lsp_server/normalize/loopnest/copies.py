@@ -304,7 +304,9 @@ class _Merger:
 
         `outer` has the indices of the owner's loops, by those of the copies around this one.
         """
-        same = (x for x in loops_in([owner]) if self.like.key(x) == self.like.key(copy))
+        # The loops of a Fortran statement share their position.
+        free = (x for x in loops_in([owner]) if x.index not in outer.values())
+        same = (x for x in free if self.like.key(x) == self.like.key(copy))
         # A copy of a whole nest may have the line of its inner loop.
         twin = next((x for x in same if depth(x) >= depth(copy)), owner)
         twin.recurs |= copy.recurs

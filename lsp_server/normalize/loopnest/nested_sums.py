@@ -7,6 +7,7 @@ A verdict may only take it as an assumption.
 
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.equalities import single_iterations
 from lsp_server.normalize.loopnest.merges import below
 from lsp_server.normalize.loopnest.prune import remove_unused, shows
 from lsp_server.normalize.loopnest.reductions import family, reductions
@@ -61,6 +62,8 @@ def _lift(sums: list[Carried], operator: str, child: Loop, loop: Loop, context: 
     if any(c.variable in used for c in totals):
         return False
     if not totals and not (loop.accumulates and (child.factor > 1 or child.merged)):
+        return False
+    if not totals and any(child in each(arm) for _, arm, _ in single_iterations(loop, context)):
         return False
     values = context.values
     final = child.final(inner.variable, values)

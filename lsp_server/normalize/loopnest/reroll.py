@@ -24,6 +24,7 @@ from lsp_server.normalize.loopnest.statements import (
     Read,
     Statement,
     Store,
+    assignments,
     each,
     loops_in,
     replace,
@@ -65,7 +66,8 @@ def drop_remainders(body: list[Statement], context: Context) -> bool:
                     continue
                 if _is_vector_remainder(loop, main, context):
                     dropped.add(loop)
-                if not _is_remainder(loop) or _stores(loop) != _stores(main):
+                is_rest = _is_remainder(loop) or _starts_rounded(loop, main, around, context)
+                if not is_rest or _stores(loop) != _stores(main):
                     continue
                 is_alike = main.factor > 1 and (_was_peeled(loop) or work(loop) == work(main))
                 if (is_alike or _finishes(loop, main, context)) and _shares_length(loop, main):
@@ -88,6 +90,20 @@ def _is_vector_remainder(loop: Loop, main: Loop, context: Context) -> bool:
     rounded = [x for part in (count, *parts) for x in atoms(part) if _is_rounded(x, part)]
     steps = [_steps(x, context) for x in (loop, main)]
     return bool(rounded) and steps[0] == steps[1] and _shares_length(loop, main)
+
+
+def _starts_rounded(loop: Loop, main: Loop, around: list[Statement], context: Context) -> bool:
+    """Whether it goes on from where one of several versions of `main` ended its blocks."""
+    starts = [x for x in atoms(loop.trips) if x.op == "join"] if loop.trips else []
+    if len(starts) != 1 or loop.factor > 1 or loop.library or loops_in(loop.body):
+        return False
+    own, other = (
+        {context.base(s.address) for s in each(x.body) if isinstance(s, Store)}
+        for x in (loop, main)
+    )
+    ends = choices(starts[0], assignments(around))
+    is_end = main.trips in ends and any(_is_rounded(x, end) for end in ends for x in atoms(end))
+    return is_end and own == other
 
 
 def _is_rounded(atom: Node, total: Node) -> bool:
