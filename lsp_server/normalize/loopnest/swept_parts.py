@@ -171,9 +171,8 @@ class Parts:
             return part.length * (1 + len(sources) + flops) > MAX_OPERATIONS
         places = {access.address for access in sweep.accesses}
         if part.total and len(places) > MAX_TRIPS and not self.context.values.fortran:
-            return (
-                len(part.addresses) > MAX_TRIPS // 2
-            )  # a sum is added in order, and so may have no vector left
+            # A sum is added in order, and so may have no vector left.
+            return len(part.addresses) > MAX_TRIPS // 2
         return step in strides or any(x.has_vectors for x in (sweep, *sources))
 
     def _was_loop(self, part: Part) -> bool:
