@@ -79,7 +79,7 @@ def split(poly: Poly, name: int) -> tuple[Poly, Poly]:
 
 def lowest(poly: Poly, ranges: Sequence[Range]) -> tuple[Poly, bool]:
     """With each symbol of `ranges` in turn at its worst end, and whether all of them have one."""
-    whole, multiplied, poly = True, _multiplied(poly), dict(poly)
+    whole, multiplied = True, _multiplied(poly)
     for name, least, greatest in ranges:
         if name in multiplied:
             whole = False
@@ -88,15 +88,9 @@ def lowest(poly: Poly, ranges: Sequence[Range]) -> tuple[Poly, bool]:
             if end is None:
                 whole = False
                 continue
-            is_linear = True
-            for factors, coefficient in end.items():
-                is_linear &= len(factors) < 2
-                if value := poly.get(factors, 0) + coefficient * slope:
-                    poly[factors] = value
-                else:
-                    poly.pop(factors, None)
+            poly = add(poly, end, slope) if end else dict(poly)
             del poly[name,]
-            if not is_linear:
+            if end and max(map(len, end)) > 1:
                 multiplied = _multiplied(poly)
     return poly, whole
 

@@ -17,11 +17,11 @@ from lsp_server.normalize.flow.routines import MAX_FUNCTION_BYTES, Routines
 from lsp_server.normalize.flow.statics import addresses_in
 from lsp_server.normalize.flow.trips import MAX_TRIPS
 from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.lift.elements import INTEGER_BYTES
 from lsp_server.normalize.lift.instruction import Instruction, Template
 
 _MAX_STACK_ARGUMENTS = 16
 _WORD = 8
-_INTEGER_BYTES = 4
 _MAX_SIZE = 1 << 16
 
 
@@ -63,7 +63,7 @@ class Callers:
 
     def _is_length(self, value: Node) -> bool:
         """Fortran passes the address of one."""
-        number = self._values.load(value, _INTEGER_BYTES) if value.terms else value
+        number = self._values.load(value, INTEGER_BYTES) if value.terms else value
         return not number.terms and 0 < number.constant <= MAX_TRIPS
 
     def is_called_once(self, symbol: Symbol) -> bool:

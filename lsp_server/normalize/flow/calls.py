@@ -12,6 +12,7 @@ from lsp_server.normalize.flow.liveness import Cell
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Known, known_callee, string_member
 from lsp_server.normalize.lift.architectures import Convention
+from lsp_server.normalize.lift.elements import INTEGER_BYTES
 from lsp_server.normalize.lift.instruction import EQUAL
 from lsp_server.normalize.loopnest.statements import Call, Read, Site
 
@@ -21,7 +22,6 @@ _RETURNS_FIRST = ("strcpy", "strncpy", "strcat", "strncat")
 _MAX_EXPONENT = 16
 _MAX_COMPARED = 256
 _MAX_LITERAL = 3
-_INTEGER_BYTES = 4
 _MAX_AGGREGATE_CELLS = 64
 _HOST_BYTES = 256  # as far as the record of a host's variables is taken to reach
 _STRING_SIZE = 8  # where libstdc++'s string has its length, after the address of its characters
@@ -203,7 +203,7 @@ def _power(values: Algebra, base: Node, exponent: int) -> Node:
 def _copied_globals(machine: Evaluator) -> set[Cell]:
     """The integers that were saved before a call, as in `old = n; f(); if (n != old)`."""
     origin = machine.values.origin.terms
-    loads = (x for x in machine.state.values() if x.op == "load" and x.data == _INTEGER_BYTES)
+    loads = (x for x in machine.state.values() if x.op == "load" and x.data == INTEGER_BYTES)
     cells = {(x.args[0].terms, x.args[0].constant) for x in loads if x.args[0].terms == origin}
     return cells - machine.state.keys()
 
@@ -226,7 +226,7 @@ def _change(
         state.setdefault(own, machine.initial(own))
     if everything:
         for cell in () if loops else _copied_globals(machine):
-            state[cell] = machine.values.load(machine.values.polynomial(*cell), _INTEGER_BYTES)
+            state[cell] = machine.values.load(machine.values.polynomial(*cell), INTEGER_BYTES)
         cells |= {
             key: False for key in state if type(key) is tuple and key[0] not in machine.frames
         }

@@ -87,11 +87,15 @@ def is_its_range(part: Loop, other: Loop, context: Context) -> bool:
         return False
     if all(x.trips and not x.trips.terms for x in (part, other)):  # a stray line is likelier
         return False
+    return part.trips is not other.trips or set_same_arrays(part, other, context)
+
+
+def set_same_arrays(loop: Loop, other: Loop, context: Context) -> bool:
     own, others = (
         {context.base(s.address) for s in each(x.body) if isinstance(s, Store)}
-        for x in (part, other)
+        for x in (loop, other)
     )
-    return part.trips is not other.trips or own == others
+    return own == others
 
 
 def stores_within(loop: Loop, other: Loop, context: Context) -> bool:

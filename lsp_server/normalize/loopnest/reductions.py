@@ -206,7 +206,7 @@ def _only_steps(carried: Carried, loop: Loop) -> bool:
 def _counts_iterations(carried: Carried, loop: Loop) -> bool:
     """Those of a triangle, which the optimiser works out under a test of whether it has any."""
     inner = sum(child.bit for child in loops_in(loop.body) if child.counted)
-    parts = [x for x in walk([carried.next], lambda x: bool(x.loops)) if x.loops & loop.bit]
+    parts = (x for x in walk([carried.next], lambda x: bool(x.loops)) if x.loops & loop.bit)
     return (
         bool(inner)
         and all(carried.variable.terms[0] in x.terms for x in choices(carried.next, {}))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Base, Context
-from lsp_server.normalize.loopnest.extents import lines_of
+from lsp_server.normalize.loopnest.extents import lines_of, set_same_arrays
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import leaves
 from lsp_server.normalize.loopnest.records import split_records
@@ -97,13 +97,9 @@ def _starts_rounded(loop: Loop, main: Loop, around: list[Statement], context: Co
     starts = [x for x in atoms(loop.trips) if x.op == "join"] if loop.trips else []
     if len(starts) != 1 or loop.factor > 1 or loop.library or loops_in(loop.body):
         return False
-    own, other = (
-        {context.base(s.address) for s in each(x.body) if isinstance(s, Store)}
-        for x in (loop, main)
-    )
     ends = choices(starts[0], assignments(around))
     is_end = main.trips in ends and any(_is_rounded(x, end) for end in ends for x in atoms(end))
-    return is_end and own == other
+    return is_end and set_same_arrays(loop, main, context)
 
 
 def _is_rounded(atom: Node, total: Node) -> bool:
