@@ -59,10 +59,13 @@ _RULES: list[tuple[str, Known]] = [
     ("cpowf", Known("pow", "math", 0, 2)),
     ("cpowl?", Known("pow", "math", 0, 4)),
     (r"__powi[sd]f2|_gfortran_pow_r\w+", Known("pow", "math", 1, 1)),
-    (r"_gfortran_pow_\w+", Known("pow", "math", 2, 2)),
+    (r"_gfortran_pow_c4_\w+", Known("pow", "math", 1, 1)),
+    (r"_gfortran_pow_c\w+", Known("pow", "math", 1, 2)),
+    (r"_gfortran_pow_\w+", Known("pow", "math", 2, 0)),
     (r"__(?:mul|div)[sdx]c3", Known("complex", "math", 0, 4)),
     (r"l?l?abs|__popcount\w+|__u?(?:div|mod)ti3|to(?:lower|upper)", Known("abs", "math", 1, 0)),
-    (r"__ctype_\w+|is(?:alpha|digit|space|alnum|upper|lower|xdigit)", Known("ctype", "math", 0, 0)),
+    (r"__ctype_\w+", Known("ctype", "math", 0, 0)),
+    (r"is(?:alpha|x?digit|space|alnum|upper|lower|print|punct)", Known("ctype", "math", 1, 0)),
     (r"__errno_location|__tls_get_addr", Known("location", "math", 0, 0)),
     *(
         (rf"(?:cblas_|gsl_blas_|LAPACKE_)?i?[sdcz](?:{names})(?:_|_64_)?", Known(token, "blas"))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache, partial
+from math import gcd
 
 from lsp_server.binary.names import is_internal
 from lsp_server.normalize.emit.arrays import Arrays
@@ -99,7 +100,10 @@ class _Measurer:
                 self._tally(statement.body, inner)
                 unseen = unseen_reads(statement, self.context)
                 own = each(statement.body, into_loops=False)
-                unseen += [s for s in own if isinstance(s, Read) and s.borrowed]
+                # What seems unused beside a call is one of its arguments.
+                passes, copied = any(isinstance(s, Call) for s in own), self.context.copied
+                reads = (s for s in own if isinstance(s, Read))
+                unseen += [s for s in reads if s.borrowed or (passes and s.address not in copied)]
                 self._charge([self.context.values.load(s.address, s.size) for s in unseen], inner)
             elif isinstance(statement, Store) and shows(statement):
                 self._charge([statement.address], around, address=True)
@@ -242,11 +246,7 @@ class _Measurer:
             for s in events
             if isinstance(s, Store) and s.promoted and not s.address.loops & loop.bit
         )
-        # What seems unused beside a call is one of its arguments.
-        passes = any(isinstance(s, Call) for s in own)
-        used = {s.address for s in events} - self.context.copied if passes else set()
-        used.update(live)
-        moving = [s for s in events if (shows(s) if isinstance(s, Store) else s.address in used)]
+        moving = [s for s in events if (shows(s) if isinstance(s, Store) else s.address in live)]
         covered: dict[object, dict[int, int]] = {}
         # Optimised code reads nothing in vain, though not every lane of a register is followed.
         needs_all = self.context.optimised or any(map(_stores_two_floats, events))
@@ -328,10 +328,15 @@ class _Measurer:
         # A path on which the optimiser knew the index has a fixed place.
         places = [x for x in paths(address, loop, merges, values) if x.loops & loop.bit]
         split = [values.split(place, loop.index) for place in places]
+        if not places or any(rest.loops & loop.bit for _, rest in split):
+            return None
         steps = {frozenset((step, values.scale(step, -1))) for step, _ in split}
-        return (
-            places[0] if len(steps) == 1 and not any(r.loops & loop.bit for _, r in split) else None
-        )
+        if len(steps) == 1:
+            return places[0]
+        # Where no test varies, the optimiser makes a loop for each place.
+        is_fixed = all(x.op == "select" and not x.args[0].loops & loop.bit for x in parts)
+        lengths = [(len(step.terms), abs(step.constant)) for step, _ in split]
+        return places[lengths.index(max(lengths))] if is_fixed else None
 
     def _stride(
         self, access: Store | Read, loop: Loop, coverage: dict[object, _Coverage]
@@ -398,7 +403,13 @@ class _Measurer:
 def _leaves_no_gap(step: int, own_size: int, covered: _Coverage) -> bool:
     # To test a flag in a word, the optimiser reads only its byte. It splits a short text.
     in_pieces = own_size % 4 or any(size % 4 for _, size in covered)
-    return step <= (8 if in_pieces else max(own_size, 4)) or is_filled(step, covered)
+    if step <= (8 if in_pieces else max(own_size, 4)) or is_filled(step, covered):
+        return True
+    # It reads only as much of a field as is used.
+    first = min((offset for offset, _ in covered), default=0)
+    word = gcd(step, *(offset - first for offset, _ in covered))
+    is_word = word < step and all(word <= min(2 * size, 8) for _, size in covered)
+    return is_word and is_filled(step, [(offset, word) for offset, _ in covered])
 
 
 def _doubles(statements: list[Statement]) -> set[Node]:

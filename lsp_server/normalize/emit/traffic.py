@@ -176,7 +176,10 @@ class Traffic:
             for arm in self._definitions.get(root) or arms:
                 if (base := self._context.base(arm)) not in bases and len(bases) < _MAX_ARRAYS:
                     bases.append(base)
-        return [self._whole(base) for base in bases if base != (self._context.values.origin, 0)]
+        wholes = [self._whole(base) for base in bases if base != (self._context.values.origin, 0)]
+        places = (root.args[0] for root, _ in bases if root.op == "load")
+        picked = (x for x in places if any(step == _POINTER_BYTES for _, step in x.terms))
+        return wholes + [(self._whole(self._context.base(place)),) for place in picked]
 
     def _whole(self, row: Base) -> Hashable:
         place = row.root.args[0] if row.root.op == "load" and row.root.loops & self._bits else None

@@ -95,6 +95,7 @@ class Arguments:
         given = [x for x in passed[len(unset) :] if x not in spilled]
         given = [x for x in given if optimised or x not in unmeant or x in integers]
         unshown = [_referent(machine, value) for value in given]
+        unshown += _imaginary_parts(machine, given) if machine.values.fortran else []
         # What a search found may be in its register already.
         unshown += [value for value in passed[: len(unset)] if _is_left_by_loop(value)]
         unshown += self._first(convention.float_arguments, written - _read_again(block))
@@ -103,6 +104,15 @@ class Arguments:
 
 def in_registers(machine: Evaluator, registers: Iterable[int]) -> list[Node]:
     return [machine.scalar(("reg", register)) for register in registers]
+
+
+def _imaginary_parts(machine: Evaluator, passed: list[Node]) -> list[Node]:
+    """A complex value is passed in a temporary, both parts of which were set just before."""
+    cells = {cell for cell, how in machine.touches if how == "write" and cell[0] in machine.frames}
+    cells -= {cell for cell, how in machine.touches if how == "read"}
+    firsts = [x for x in passed if (x.terms, x.constant) in cells and not x.constant % _WORD]
+    seconds = [(x.terms, x.constant + size) for x in firsts for size in (_WORD // 2, _WORD)]
+    return [machine.state[cell] for cell in seconds if cell in cells and cell in machine.state]
 
 
 def _is_left_by_loop(value: Node) -> bool:

@@ -8,6 +8,7 @@ from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.arguments import Arguments, in_registers
 from lsp_server.normalize.flow.blocks import Block
 from lsp_server.normalize.flow.evaluate import Evaluator
+from lsp_server.normalize.flow.formats import format_arity
 from lsp_server.normalize.flow.liveness import Cell
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Known, known_callee, string_member
@@ -18,6 +19,7 @@ from lsp_server.normalize.loopnest.statements import Call, Read, Site
 
 _LEAVES_ARGUMENTS = ("reads", "memory")
 _SETS_ONLY_FIRST = ("write", "append")
+_INPUTS = ("read", "scan")
 _RETURNS_FIRST = ("strcpy", "strncpy", "strcat", "strncat")
 _MAX_EXPONENT = 16
 _MAX_COMPARED = 256
@@ -68,7 +70,8 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     compared = _short_length(machine, convention, known.length if known else None)
     compared = compared or _short_literal(machine, symbol, convention)
     destination = machine.scalar(("reg", convention.arguments[0]))
-    passed, shown, unshown = arguments.declared(block.arity) if block.arity else arguments.guessed()
+    arity = block.arity or (format_arity(machine, symbol, convention) if known else None)
+    passed, shown, unshown = arguments.declared(arity) if arity else arguments.guessed()
     local = [value for value in passed if value.terms in machine.frames]
     machine.touches += [((value.terms, value.constant), "pass") for value in local]
     copies = known is not None and known.effect == "copy"
@@ -83,7 +86,7 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
         status = state.get((passed[0].terms, passed[0].constant + _IOSTAT))
         local += [status] if status and status.terms and machine.cell(status) else []
     if not known or known.effect not in _LEAVES_ARGUMENTS:
-        _change(machine, block, local, loops, everything=not known)
+        _change(machine, block, local, loops, known)
     results = tuple(values.node("result", (), (block.order, n), loops) for n in range(4))
     target = values.image.function_at.get(block.callee or 0)
     for register, result in zip(registers, results, strict=True):
@@ -101,7 +104,7 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     machine.has_called |= not known
     site = Site(machine.address, machine.anchor)
     call = Call(site, symbol, known, shown, results, block.callee, unshown, chosen)
-    call.is_exact = block.arity is not None
+    call.is_exact = arity is not None
     machine.statements.append(call)
     machine.statements += [Read(site, x, compared) for x in integers if compared and x.loops]
 
@@ -209,7 +212,7 @@ def _copied_globals(machine: Evaluator) -> set[Cell]:
 
 
 def _change(
-    machine: Evaluator, block: Block, local: list[Node], loops: int, *, everything: bool
+    machine: Evaluator, block: Block, local: list[Node], loops: int, known: Known | None
 ) -> None:
     """Marks the cells that the callee may have written."""
     state = machine.state
@@ -224,15 +227,18 @@ def _change(
             cells[pointer.terms, offset] = aggregate is None
         own = pointer.terms, pointer.constant
         state.setdefault(own, machine.initial(own))
-    if everything:
+    if not known:
         for cell in () if loops else _copied_globals(machine):
             state[cell] = machine.values.load(machine.values.polynomial(*cell), INTEGER_BYTES)
         cells |= {
             key: False for key in state if type(key) is tuple and key[0] not in machine.frames
         }
+    is_input = known is not None and known.token in _INPUTS
     for cell, alone in cells.items():
         value = None if cell in machine.counters else state.get(cell)
-        if value is not None and not (value.op == "changed" and value.loops == loops):
-            data = block.order, cell, alone
+        if value is not None and not (
+            value.op == "changed" and value.loops == loops and value.data[3] >= is_input
+        ):
+            data = block.order, cell, alone, is_input
             state[cell] = machine.values.node("changed", (value,), data, loops)
             machine.homes[state[cell]] = cell

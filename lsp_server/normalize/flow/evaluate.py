@@ -135,6 +135,8 @@ class Evaluator:
             return unordered.select(args[0], args[1], args[2], values)
         if op == "bits":
             return values.bits(template[1], *args)
+        if op == "word":
+            return values.first_word(args[0])
         if op == "second":
             return values.second_word(args[0])
         if op == "not":

@@ -235,10 +235,13 @@ class Induction:
         if any(is_condition(carried.initial) for carried in group):
             for carried in group:
                 carried.initial = as_sum(carried.initial, values)
-        twins: dict[tuple[Node, Node], Node] = {}
+        twins: dict[tuple[object, Node], Node] = {}
         changing = [carried for carried in group if carried.variable not in self.solved]
         for carried in sorted(changing, key=self._is_temporary):  # named first
-            twin = twins.setdefault((carried.initial, carried.next), carried.variable)
+            # What a cell holds at first is read whole, whatever its size.
+            is_read = values.optimised and carried.initial.op == "load"
+            start = carried.initial.args if is_read else carried.initial
+            twin = twins.setdefault((start, carried.next), carried.variable)
             if carried.next is carried.variable:
                 self.solved[carried.variable] = carried.initial
             # In unoptimised code two cells are two variables, each with its own clause.

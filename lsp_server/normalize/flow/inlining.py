@@ -33,6 +33,7 @@ _MAX_DEPTH = 12
 _MAX_THUNK = 2
 _OWN_SHARE = 0.8
 _MAX_HELPER_GROWTH = 12_000
+_MAX_GROWTH_IN_LOOPS = 36_000
 _HOST_BYTES = 16 << 10
 _PIECE_BYTES = 256 << 10
 _VARIANT = re.compile(r"([CD])[12](?=[EI])")
@@ -67,11 +68,13 @@ class Inliner:
         self._max_helper = _MAX_OPTIMISED_HELPER if optimised else _MAX_HELPER
         self._plain_size: dict[int, int | None] = {}
         self._grown = 0
+        self._is_in_loop = False
+        """The call of the function's own that is being spliced."""
         self._targets: Targets = {}
 
     def expand(self, routine: Routine, targets: Targets) -> tuple[Block, Block]:
         """The entry and the exit of the function's graph."""
-        self._grown, self._targets = 0, targets
+        self._grown, self._is_in_loop, self._targets = 0, False, targets
         exit_block = Block(ending="return")
         entry = self._splice(routine, exit_block, None, (routine.symbol,))
         return Block(successors=[entry]), exit_block
@@ -92,6 +95,7 @@ class Inliner:
             )
             for start, raw in routine.blocks.items()
         }
+        spans = _loop_spans(routine) if anchor is None else []
         for start, raw in routine.blocks.items():
             block = copies[start]
             block.successors = [copies[successor] for successor in raw.successors]
@@ -101,6 +105,8 @@ class Inliner:
                 block.successors = block.successors or [after]
                 if raw.code and not raw.callee:
                     block.callee = self._targets.get((raw.code[-1][0], anchor))
+                if anchor is None and self._grown > _MAX_HELPER_GROWTH // 2:
+                    self._is_in_loop = any(start in span for span in spans)
                 self._inline(block, raw, stack)
                 block.arity = self.routines.arity(block.callee) if block.callee else None
                 if self._optimised and block.callee:
@@ -163,7 +169,7 @@ class Inliner:
         is_twin = self._folded and not stack[1:] and self._only_jumps(stack[0])
         if is_part or is_twin or (".part." in name and _is_one_function(name, function)):
             return self.routines.small(address, _PIECE_BYTES)
-        if self._grown > _MAX_HELPER_GROWTH:
+        if self._grown > (_MAX_GROWTH_IN_LOOPS if self._is_in_loop else _MAX_HELPER_GROWTH):
             return None
         standard = is_standard_library(name)
         # A function of the user's may have the name of one in BLAS.
@@ -251,6 +257,12 @@ class Inliner:
                     total = None if size is None else total + size
             self._plain_size[address] = total
         return self._plain_size[address]
+
+
+def _loop_spans(routine: Routine) -> list[range]:
+    """The code that each backward jump goes over."""
+    edges = ((start, to) for start, raw in routine.blocks.items() for to in raw.successors)
+    return [range(to, start + 1) for start, to in edges if to <= start]
 
 
 def _repeats_long(code: Code) -> bool:

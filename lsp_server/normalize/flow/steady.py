@@ -58,8 +58,8 @@ class _Guesser:
         if node.op == "phi" and node not in self.induction.carried:
             return None
         passed = self._only_passed(node) if node.op == "phi" else [node]
-        if passed is None:
-            return None
+        if passed is None or any(self.induction.changes[x].data[3] for x in passed):
+            return None  # input is meant to set it
         earlier = self.value(self._inputs(node)[0])
         if node in self.induction.changes and self._was_popped(node, earlier):
             return None

@@ -9,7 +9,7 @@ from lsp_server.normalize.flow.blocks import Block, Cycle
 from lsp_server.normalize.flow.execute import Trace
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
-from lsp_server.normalize.loopnest.statements import Call, Store
+from lsp_server.normalize.loopnest.statements import Call, Read, Store
 
 MAX_TRIPS = 17
 """Of a short loop. At -O3 gcc unrolls 16 iterations after the first."""
@@ -84,6 +84,8 @@ class TripCounter:
             return
         last = tests[usable[-1]]
         count.tests = [block for block in usable if tests[block] is last]
+        if last and (both := self._lesser_bound(cycle, usable, tests)):
+            last, count.tests = both, usable
         tested = set(walk([self.trace.conditions[count.tests[0]]]))
         count.counters.sort(key=lambda counter: counter[0] not in tested)
         if last is None or last.op == "unknown":
@@ -98,6 +100,23 @@ class TripCounter:
             count.last_share = done / len(working) if done else 1
         test = self.resolve(self.trace.conditions[count.tests[0]])
         count.exact = test.op == "compare" and test.data[0] in (EQUAL, LESS | GREATER)
+
+    def _lesser_bound(
+        self, cycle: Cycle, usable: list[Block], tests: dict[Block, Node | None]
+    ) -> Node | None:
+        """That of `i < n && i < m`: two tests with nothing between them."""
+        if len(usable) != 2 or usable[1].predecessors != usable[:1]:
+            return None
+        first, second = (tests[block] for block in usable)
+        if not (first and second) or first is second or "unknown" in (first.op, second.op):
+            return None
+        conditions = [self.resolve(self.trace.conditions[block]) for block in usable]
+        is_ordered = all(x.data[0] not in (EQUAL, LESS | GREATER) for x in conditions)
+        ends = {way for block in usable for way in block.successors if not cycle.holds(way)}
+        works = any(not isinstance(s, Read) for s in self.trace.statements[usable[1]])
+        if works or len(ends) > 1 or not is_ordered:
+            return None
+        return self.values.binary("min", first, second)
 
     def _are_copies(self, cycle: Cycle, tests: dict[Block, Node | None], last: Node) -> bool:
         """Not those of `i > 0` in `if ((a && i > 0) || (b && i > 0)) break`, which paths skip."""
@@ -168,10 +187,14 @@ class TripCounter:
 
     def _trips(self, cycle: Cycle, tests: list[Block], last: Node) -> Node:
         test = tests[0]
-        works_first = tests[1:] or any(
+        are_copies = tests[1:] and tests[1].predecessors != [test]
+        works_first = are_copies or any(
             block.order <= test.order and self._does_work(block, cycle) for block in cycle.blocks
         )
-        ends_body = not any(block.order > test.order and block.code[1:] for block in cycle.blocks)
+        ends_body = not any(
+            block.order > (test if are_copies else tests[-1]).order and block.code[1:]
+            for block in cycle.blocks
+        )
         if not (works_first or ends_body):
             return last
         if last.op == "shr" and not last.args[1].terms:

@@ -123,6 +123,11 @@ class Values:
             return self.node("mul", (value, self.integer(factor)))
         return self.polynomial(terms, constant)
 
+    def first_word(self, value: Node) -> Node:
+        """Without what a constant has for the next of two 32-bit lanes."""
+        terms = [(factors, _word(coefficient)) for factors, coefficient in value.terms]
+        return self.collect(terms, _word(value.constant))
+
     def subtract(self, left: Node, right: Node) -> Node:
         return self.add(left, right, -1)
 
@@ -195,6 +200,10 @@ class Values:
             count += len(product.terms)
             constant += coefficient * product.constant
         return self._sorted(total, constant)
+
+
+def _word(number: int) -> int:
+    return (number + (1 << 31)) % (1 << 32) - (1 << 31)
 
 
 def _degree(value: Node) -> int:

@@ -204,7 +204,9 @@ def _result(
     if name[0] == "P" and name[1:-1] in _INTEGER and name[-1] in _ELEMENTS:
         right = last if immediate is None else ("int", immediate)
         left = first if immediate is None else last
-        return _each((_INTEGER[name[1:-1]],), left, right), _ELEMENTS[name[-1]]
+        value = _each((_INTEGER[name[1:-1]],), left, right)
+        is_word = name in ("PADDD", "PSUBD", "PMULLD")
+        return _each(("word",), value) if is_word else value, _ELEMENTS[name[-1]]
     if compared := re.fullmatch(r"(P?)CMP(\w*?)(?:_\w+?)?U?([SP][SD]|[BWDQ])", name):
         outcomes = _PREDICATES.get(compared[2], _BY_IMMEDIATE[(immediate or 0) & 7])
         if compared[1] and first == last:

@@ -38,6 +38,7 @@ def restore_loads(body: list[Statement], context: Context) -> bool:
     """
     table: dict[Node, Node] = {}
     values = context.values
+    stores = [s for s in each(body) if isinstance(s, Store)]
     for loop in loops_in(body):
         stored = {
             s.value: s
@@ -55,6 +56,7 @@ def restore_loads(body: list[Statement], context: Context) -> bool:
                     sources.insert(0, values.load(address, store.size))
                 previous = _previous(sources, carried, loop, context, was_stored=store is not None)
                 previous = previous or _continued(sources, carried, loop, body, context)
+                previous = previous or _read_back(carried, loop, stores)
                 if previous := previous or _element_at(carried, loop, body, context):
                     table[carried.variable] = previous
                     loop.carried.remove(carried)
@@ -86,6 +88,16 @@ def _previous(
             earlier = values.subtract(loop.index, values.one)
             return values.substitute(choice, {loop.index: earlier}, loop.bit)
     return None
+
+
+def _read_back(carried: Carried, loop: Loop, stores: list[Store]) -> Node | None:
+    """One that is loaded anew from a fixed place may start with what was just put there."""
+    home = carried.next.args[0] if carried.next.op == "load" else None
+    if home is None or home.loops & loop.bit:
+        return None
+    starts = {s.value for s in stores if s.address is home}
+    is_set = carried.initial in starts or (bool(starts) and not carried.initial.terms)
+    return carried.next if is_set else None
 
 
 def _is_number(value: Node) -> bool:
@@ -361,6 +373,9 @@ def _variable_for(
 ) -> Carried | None:
     values = context.values
     old = values.load(address, stores[0].size)
+    if old.op == "load" and old.data == 8 and context.optimised:  # two fields may share the store
+        parts = walk([stores[0].value], lambda node: node.op != "load")
+        old = next((x for x in parts if x.op == "load" and x.args[0] is address), old)
     for carried in loop.carried:
         if _is_cell(carried.variable, address):
             return carried

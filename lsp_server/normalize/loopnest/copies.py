@@ -16,6 +16,7 @@ from lsp_server.normalize.loopnest.extents import (
     has_its_lines,
     is_its_end,
     is_its_range,
+    is_its_rest,
     lies_within,
     lines_of,
     stores_within,
@@ -269,7 +270,10 @@ class _Merger:
                 for x, y in pairs
             ):
                 return other
-            if not other.library and any(stores_within(x, y, context) for x, y in pairs):
+            if not other.library and any(
+                stores_within(x, y, context) or is_its_rest(x, y, self.merges, context)
+                for x, y in pairs
+            ):
                 return other
             if any(
                 test(x, y, context)

@@ -21,11 +21,29 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
+_EQUALITIES = ((EQUAL, 0), (LESS | GREATER, 0))
+
 
 def restore_subscripts(body: list[Statement], context: Context) -> None:
     for loop in loops_in(body):
         for _, arm, index in single_iterations(loop, context):
             _restore(arm, loop, index, context)
+
+
+def fix_strides(body: list[Statement], context: Context) -> None:
+    """Under `if (n == 2)` the optimiser writes 2 for `n`, and a stride may so become fixed."""
+    for test in each(body):
+        if not isinstance(test, If) or test.condition.op != "compare":
+            continue
+        size, number = test.condition.args
+        is_size = size.op in ("argument", "load") and not number.terms and number.constant > 1
+        if is_size and not size.loops and test.condition.data in _EQUALITIES:
+            arm = test.then if test.condition.data[0] == EQUAL else test.otherwise
+            accesses = (s for s in each(list(loops_in(arm))) if isinstance(s, Store | Read))
+            table = {size: number}
+            moved = {s.address: context.values.substitute(s.address, table) for s in accesses}
+            if any(old is not new for old, new in moved.items()):
+                rewrite(arm, partial(context.values.substitute, table=moved))
 
 
 def assume_equal(body: list[Statement], context: Context) -> bool:
@@ -67,7 +85,7 @@ def _steadier(condition: Node, loop: Loop, context: Context) -> dict[Node, Node]
 
 def _is_equality(condition: Node, loop: Loop) -> bool:
     """Whether it tests integers for that, and varies in the loop."""
-    is_test = condition.op == "compare" and condition.data in ((EQUAL, 0), (LESS | GREATER, 0))
+    is_test = condition.op == "compare" and condition.data in _EQUALITIES
     return is_test and bool(condition.loops & loop.bit)
 
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Cycle
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import leaves
@@ -88,6 +88,18 @@ def is_its_range(part: Loop, other: Loop, context: Context) -> bool:
     if all(x.trips and not x.trips.terms for x in (part, other)):  # a stray line is likelier
         return False
     return part.trips is not other.trips or set_same_arrays(part, other, context)
+
+
+def is_its_rest(
+    vector: Loop, first: Loop, merges: dict[Node, list[Node]], context: Context
+) -> bool:
+    """Whether a loop with no head goes on where another stopped, at a test of its index."""
+    bounds = [x for x in atoms(first.trips) if x.op == "min"] if first.trips else []
+    if not (bounds and vector.trips and vector.factor > 1) or lines_of(vector, context):
+        return False
+    starts = [x for x in walk([vector.trips], lambda x: x.op != "load") if x.op == "join"]
+    ends = [end for start in starts for end in choices(start, merges)]
+    return any(end.terms == bounds[0].terms for end in ends)
 
 
 def set_same_arrays(loop: Loop, other: Loop, context: Context) -> bool:

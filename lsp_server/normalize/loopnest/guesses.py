@@ -93,7 +93,7 @@ def _drop_keepers(body: list[Statement], context: Context) -> bool:
     for loop in reversed(loops_in(body)):
         for carried in loop.carried:
             following = values.substitute(carried.next, dict(table))
-            if following.op == "phi" and not following.loops & loop.bit:
+            if following.op in ("phi", "index") and not following.loops & loop.bit:
                 table[loop.final(carried.variable, values)] = following
     if table:
         rewrite(body, lambda value: values.substitute(value, table))

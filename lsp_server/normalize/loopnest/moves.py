@@ -49,6 +49,13 @@ def _does_work(statement: Statement) -> bool:
     return any(shows(s) and not isinstance(s, If | Assign) for s in each([statement]))
 
 
+def _only_test(loop: Loop) -> If | None:
+    """One that all its work is under, and whose outcome only an outer loop changes."""
+    first, *others = [s for s in loop.body if _does_work(s)] or [loop]
+    is_only = isinstance(first, If) and not others and not (first.then and first.otherwise)
+    return first if isinstance(first, If) and is_only and first.condition.loops else None
+
+
 def _is_count(statement: Statement, loop: Loop) -> bool:
     """It may keep a counter in memory, as old Fortran does even that of a short inner loop."""
     if not isinstance(statement, Store) or statement.address.loops & loop.bit:
@@ -68,7 +75,12 @@ class _Mover:
         """A short row is one store before the loop around it is looked at."""
         if not isinstance(statement, Loop):
             return None
-        return [x for part in self._split(statement) or [statement] for x in self._shrink(part)]
+        test = _only_test(statement)
+        parts = [x for part in self._split(statement) or [statement] for x in self._shrink(part)]
+        if test is None or test in statement.body:
+            return parts
+        then, otherwise = (parts if arm else [] for arm in (test.then, test.otherwise))
+        return [If(test.site, test.condition, then, otherwise)]
 
     def _split(self, loop: Loop) -> list[Statement] | None:
         if not loop.counted:
@@ -126,10 +138,12 @@ class _Mover:
         loop.body = [x for statement in loop.body for x in change(statement) or [statement]]
 
     def _moves_in(self, stores: list[Store], loop: Loop) -> list[Store]:
-        """Those that leave no gap in their array, alone or as the parts of a record."""
+        """Those that leave no gap in their array, alone or as a record's parts, and are no swap."""
         # The optimiser drops a store that the same iteration overwrites.
         last = {store.address: store for store in stores if not store.conditional}
         moves = [s for s in stores if self._is_move(s, loop) and last.get(s.address, s) is s]
+        copies = {(s.address, *s.value.args) for s in moves}
+        moves = [s for s in moves if (*s.value.args, s.address) not in copies or not s.value.args]
         return [
             store
             for store in moves
@@ -163,7 +177,7 @@ class _Mover:
             return False
         if not value.loops & loop.bit:  # the optimiser may know that a global is always zero
             is_global = value.op == "load" and value.args[0].terms == self.values.origin.terms
-            is_byte = store.size == 1 and not self.values.fortran
+            is_byte = store.size == 1
             return loop.library or is_global or is_byte or not value.terms
         return value.op == "load" and self._stride(value.args[0], loop) == step
 

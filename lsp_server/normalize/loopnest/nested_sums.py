@@ -57,11 +57,17 @@ def _lift(sums: list[Carried], operator: str, child: Loop, loop: Loop, context: 
         return False
     takers = [c for c in loop.carried if inner.variable in below([c.next], sources)]
     totals = [c for c in takers if inner.variable in _summands(c.next, sources, operator)]
-    if takers and not totals:
+    # Where an extreme was found is noted beside it.
+    is_search = operator in ("min", "max") and inner.initial.op not in ("int", "real")
+    if takers != totals and not (totals and is_search):
         return False
     if any(c.variable in used for c in totals):
         return False
-    if not totals and not (loop.accumulates and (child.factor > 1 or child.merged)):
+    is_copied = child.factor > 1 or child.merged
+    if not totals and not (loop.accumulates and is_copied):
+        return False
+    is_kept = any(c.variable in _summands(c.next, sources, operator) - {c.next} for c in totals)
+    if totals and not (is_kept or is_copied):  # it only holds the last sum
         return False
     if not totals and any(child in each(arm) for _, arm, _ in single_iterations(loop, context)):
         return False

@@ -47,6 +47,8 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
+_WORD = 8
+
 
 def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[Statement]]]:
     """Changes `body`, and returns each kernel that it took out."""
@@ -86,17 +88,23 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
             pending += inline.children
             continue
         known = standard_callee(inline.qualified_name) if standard else None
-        call = Call(inside[0].site, inline.symbol or inline.name, known, [])
+        site = inside[0].site._replace(statement=inline.called) if recursive else inside[0].site
+        call = Call(site, inline.symbol or inline.name, known, [])
         taken = _take(body, inline, call, [call])
         call.arguments += _variables_read(taken) + ([] if standard else _elements_read(taken, body))
         call.arguments += _starts_only(taken, body) if recursive else []
         _restore_merges(body, taken, context)
         _hide_results(body, taken, inline, context)
         if standard:
+            if inline.name.startswith("operator") and "basic_string" in (inline.symbol or ""):
+                taken += _take_strings(body, taken)
             _hide_state(body, taken, context)
             containers.append(inline)
             held.update(call.arguments)
         else:
+            if changed := _changed_in_memory(body, taken, inline):
+                containers.append(inline)
+                held.update(changed)
             context.lookups |= sum(x.bit for x in loops_in(taken) if inline.returns_pointer)
             _hide_places(body, taken, context)
             _hide_state(body, [s for s in each(taken) if _is_looked_up(s)], context)
@@ -135,6 +143,22 @@ def _note_container_state(
             if carried.next.op in ("select", "join"):  # the rest of the iteration reads that
                 table[carried.next] = table[carried.variable]
     context.steady = context.steady | table
+
+
+def _changed_in_memory(body: list[Statement], taken: list[Statement], inline: Inline) -> list[Node]:
+    """The caller's variables that stand for what a callee stores. A call would not show that."""
+    stores = [s for s in each(body + taken) if isinstance(s, Store) and not s.address.loops]
+    stores = [store for store in stores if _covers(inline, store.site)]
+    cells = {(store.address.terms, store.address.constant) for store in stores}
+    homes, stored = {store.address for store in stores}, {store.value for store in stores}
+    return [
+        c.variable
+        for loop in (loops_in(body) if stores else ())
+        for c in loop.carried
+        if c.variable.data[1] in cells
+        or c.next in stored
+        or (c.initial.op == "load" and c.initial.args[0] in homes)
+    ]
 
 
 def _changes(carried: Carried, sources: dict[Node, list[Node]], loops: int) -> list[Node]:
@@ -297,6 +321,21 @@ def _hide_state(body: list[Statement], taken: list[Statement], context: Context)
     if table := {load: values.node("result", (), load.id, load.loops) for load in loads}:
         rewrite(body, lambda value: values.substitute(value, table))
         context.steady = {x: values.substitute(y, table) for x, y in context.steady.items()}
+
+
+def _take_strings(body: list[Statement], taken: list[Statement]) -> list[Statement]:
+    """Removes the reads of a string's address and length, which the optimiser moved out of it."""
+    reads = [s for s in each(body + taken) if isinstance(s, Read) and s.address.loops]
+    words = {(s.address.terms, s.address.constant) for s in reads if s.size == _WORD}
+    own = {load.args[0] for load in _elements_read(taken, body)}
+    found: list[Statement] = [
+        s
+        for s in reads
+        if s.address in own and s.size == _WORD
+        if any((s.address.terms, s.address.constant + x) in words for x in (_WORD, -_WORD))
+    ]
+    replace(body, lambda statement: [] if statement in found else None)
+    return found
 
 
 def _is_looked_up(statement: Statement) -> bool:

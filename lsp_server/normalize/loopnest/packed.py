@@ -30,12 +30,20 @@ def reads_once(own: list[Statement], loop: Loop, values: Algebra) -> bool:
     streams: dict[Terms, set[tuple[Site, int]]] = {}
     for read in (s for s in own if isinstance(s, Read) and stride_of(s.address, loop, values)):
         streams.setdefault(read.address.terms, set()).add((read.site, read.size))
+    if loop.lanes <= 2 and any(_is_picked(s, loop) for s in own if isinstance(s, Read)):
+        return True
     # A minimum of two integers may be taken in a vector register.
     few = max(loop.lanes // 2, 1) if not is_divided(loop) else 1
     return any(
         len(reads) <= few and {size for _, size in reads} == {loop.lane_bytes}
         for reads in streams.values()
     )
+
+
+def _is_picked(read: Read, loop: Loop) -> bool:
+    """Whether it takes one record, by a subscript that is looked up or that wraps round."""
+    parts = (x for x in read.address.args if x.loops & loop.bit)
+    return read.size >= 16 and not is_divided(loop) and any(x.op in ("load", "mod") for x in parts)
 
 
 def lacks_lanes(

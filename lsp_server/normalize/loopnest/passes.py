@@ -77,6 +77,7 @@ def undo_optimiser(
         recurrences.note_split_off(body, context)
         prune.remove_copied_exits(body, context)
         extremes.drop_shadows(body, context, exact=True)
+    equalities.fix_strides(body, context)
     has_runs = spared or (context.optimised and row_runs.has_row_runs(body, context))
     unpruned = duplicate(body) if has_runs else None
     _prune(body, context)

@@ -240,6 +240,8 @@ def carried_by(
             variable = values.node("phi", (), (index, after), index.loops | after.loops)
             step = values.subtract(after, before)
             added = values.add(variable, step) if after.op == "sum" else after
+            if factor := _factor_of(after, loads, context):
+                added = values.multiply(variable, factor)
             following = values.substitute(added, table | {before: variable})
             carried.append(Carried(variable, values.zero, following))
     if carried or any(isinstance(event, Store) for event in events):
@@ -273,6 +275,8 @@ def _sums(
                 if _reads(term, loads) and _is_repeated(node, before, term, merges, context):
                     links = _chain([before], node, loads)
                     found |= {link: node for link in links if not _reads(link, loads)}
+        elif _factor_of(node, loads, context):
+            counts[context.values.one] = node
         elif node.op in ("sum", "select") and (start := _counted_from(node, loads, context)):
             counts[start] = node
     totals = [x for x in counts.items() if not found or _adds_element(*x, loads)]
@@ -293,6 +297,17 @@ def _is_repeated(
 def _chain(ends: list[Node], like: Node, loads: list[Node] | None = None) -> Iterator[Node]:
     """Their operands by one operator, and with `loads` only as far as those are read."""
     return walk(ends, lambda x: family(x) == family(like) and (not loads or _reads(x, loads)))
+
+
+def _factor_of(product: Node, loads: list[Node], context: Context) -> Node | None:
+    """What these elements multiply those of the earlier iterations by."""
+    own = [atom for atom in product.args if atom in loads] if product.op == "sum" else []
+    if not own or not any(factors[1:] and own[0].id in factors for factors, _ in product.terms):
+        return None
+    earlier = context.values.split(product, own[0])[0]
+    arrays = {context.base(x.args[0]) for x in earlier.args or (earlier,) if x.op == "load"}
+    is_repeated = context.base(own[0].args[0]) in arrays and not {*own} & {*earlier.args}
+    return context.values.divide(product, earlier) if is_repeated else None
 
 
 def _adds_element(before: Node, after: Node, loads: list[Node]) -> bool:

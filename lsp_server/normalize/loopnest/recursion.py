@@ -17,7 +17,7 @@ from lsp_server.normalize.loopnest.statements import (
     Loop,
     Statement,
     Store,
-    assignments,
+    definitions,
     each,
     exchange,
     loops_in,
@@ -54,7 +54,9 @@ def _ends_by_argument(loop: Loop) -> bool:
         for s in each(loop.body, into_loops=False)
         if isinstance(s, If) and any(isinstance(x, Break) for x in each([s], into_loops=False))
     ]
-    if not changed.isdisjoint(below(tests, assignments(loop.body))):
+    calls = (s for s in each(loop.body, into_loops=False) if isinstance(s, Call))
+    sources = definitions(loop.body) | {x: call.arguments for call in calls for x in call.results}
+    if not changed.isdisjoint(below(tests, sources)):
         return True
     depths = [start for _, start, step in loop.counters[:1] if abs(step.constant) == 1]
     return bool(changed) and any(without_constant(x).op == "argument" for x in depths)

@@ -143,7 +143,7 @@ def mark_steppers(body: list[Statement], *, optimised: bool) -> bool:
         for loop in loops_in(body)
         for c in loop.carried
         if _is_flag(c, loop)
-        or (not _adds_output(c) and (_is_geometric(c, loop) or _only_steps(c, loop)))
+        or (not _adds_output(c, loop) and (_is_geometric(c, loop) or _only_steps(c, loop)))
         or _counts_iterations(c, loop)
         or (optimised and _is_for_callee(c, loop))
     ]
@@ -152,10 +152,14 @@ def mark_steppers(body: list[Statement], *, optimised: bool) -> bool:
     return bool(found)
 
 
-def _adds_output(carried: Carried) -> bool:
-    """Whether it adds up a number that a callee may have set, though that was not assumed."""
-    terms = walk([carried.next], lambda node: node.op in FLOAT_OPERATIONS)
-    return carried.next.op in FLOAT_OPERATIONS and any(x.op == "changed" for x in terms)
+def _adds_output(carried: Carried, loop: Loop) -> bool:
+    """Whether it adds up a number that only seems fixed: the loop or a callee may have set it."""
+    if carried.next.op not in FLOAT_OPERATIONS:
+        return False
+    terms = list(walk([carried.next], lambda node: node.op in FLOAT_OPERATIONS))
+    places = {x.args[0] for x in terms if x.op == "load" and not x.loops & loop.bit}
+    stores = (s for s in (each(loop.body) if places else ()) if isinstance(s, Store))
+    return any(x.op == "changed" for x in terms) or any(s.address in places for s in stores)
 
 
 def _is_flag(carried: Carried, loop: Loop) -> bool:
@@ -166,7 +170,7 @@ def _is_flag(carried: Carried, loop: Loop) -> bool:
     for part in parts:
         if _is_truth(part) or part is carried.variable or not part.loops & loop.bit:
             continue
-        if part.op == "result" and carried.next.op == "and":  # `ok = ok && step()`
+        if part.op == "result" and carried.next.op in ("and", "or"):  # `ok = ok && step()`
             continue
         is_bool = part.op == "load" and part.data == 1 and carried.initial.constant == 1
         if is_bool and carried.next.op == "and":
@@ -197,7 +201,7 @@ def _only_steps(carried: Carried, loop: Loop) -> bool:
         assigns = [s for s in each(loop.body) if isinstance(s, Assign) and s.variable in parts]
         if any(assign.tested & varying for assign in assigns):
             return False
-    unbounded = sum(inner.bit for inner in loops_in(loop.body) if not inner.counted)
+    unbounded = sum(x.bit for x in loops_in(loop.body) if x.early_exit or not x.counted)
     if any(node.op == "after" and node.data[0] & unbounded for node in parts):
         return False  # only the data tell how often that loop ran
     return all(x.op in (*_STEPS, "index") or x in sources or x is carried.variable for x in parts)
@@ -205,7 +209,9 @@ def _only_steps(carried: Carried, loop: Loop) -> bool:
 
 def _counts_iterations(carried: Carried, loop: Loop) -> bool:
     """Those of a triangle, which the optimiser works out under a test of whether it has any."""
-    inner = sum(child.bit for child in loops_in(loop.body) if child.counted)
+    inner = sum(
+        child.bit for child in loops_in(loop.body) if child.counted and not child.early_exit
+    )
     parts = (x for x in walk([carried.next], lambda x: bool(x.loops)) if x.loops & loop.bit)
     return (
         bool(inner)

@@ -22,6 +22,7 @@ def drop_repeats(body: list[Statement], context: Context) -> bool:
     before = loops_in(body)
     if len({loop.site for loop in before}) == len(before):
         return False
+    table: dict[Node, Node] = {}
     for level in [body, *(loop.body for loop in before)]:
         loops = loops_in(level, into_loops=False)
         # One copy may be that for when the inner loops are empty.
@@ -33,10 +34,23 @@ def drop_repeats(body: list[Statement], context: Context) -> bool:
             fields = [s for s in loop.body if is_new_field(s, loop, first, values)]
             rewrite(fields, partial(values.substitute, table={loop.index: first.index}))
             first.body += fields
+            table |= _finals(loop, first, context) if loops.index(first) < loops.index(loop) else {}
         # One copy of the loop around it may have been short enough to be unrolled.
         nested = {x.site for loop in firsts.values() for x in loops_in(loop.body)}
         drop(level, repeats + [x for x in loops if x.site in nested and not loops_in(x.body)])
+    if table:
+        rewrite(body, partial(context.values.substitute, table=table))
     return len(loops_in(body)) < len(before)
+
+
+def _finals(repeat: Loop, first: Loop, context: Context) -> dict[Node, Node]:
+    """What a repeat leaves in its variables is taken from the loop that stands for it."""
+    by_cell = {carried.variable.data[1]: carried.variable for carried in first.carried}
+    return {
+        repeat.final(c.variable, context.values): first.final(own, context.values)
+        for c in repeat.carried
+        if (own := by_cell.get(c.variable.data[1]))
+    }
 
 
 def share_reductions(body: list[Statement], context: Context) -> bool:

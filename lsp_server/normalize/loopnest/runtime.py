@@ -103,6 +103,8 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
                     values.substitute(x, start) for x in (target, source, count)
                 )
         size = _element_size(count, merges, context)
+        if values.fortran and not source.terms and source.constant & 0xFF not in (0, 0xFF):
+            size = 1  # no number is made of such bytes
         if size < 4 and _is_standard_copy(call, context):
             size = 8
         records = (

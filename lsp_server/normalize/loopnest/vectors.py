@@ -131,6 +131,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     # Vectors that fill an array with one statement hold elements, however many an iteration had.
     records = not tiled.issuperset(written) or len(set(written)) < len(written)
     records |= any(stride_of(s.address, loop, values) % factor for s in tiles)
+    records |= any(abs(stride_of(s.address, loop, values)) < factor * min(element, 4) for s in wide)
     if 0 < counted < factor and not written:  # the lanes of a sum may be narrower than its terms
         element, factor = min(element * factor // counted, 8), counted
     if counted > factor or (counted and (records or not loop.trips or not loop.trips.terms)):
@@ -218,9 +219,9 @@ def _factor_by_count(loop: Loop, own: list[Statement], least: int, values: Algeb
     factor = 1 << min(abs(loop.trips.args[1].constant), 16)
     strides = {abs(stride_of(s.address, loop, values)) for s in own if isinstance(s, Store | Read)}
     # Otherwise it was a length in bytes.
-    fits = all(
-        not stride % factor and (stride >= least * factor or stride == _RGB * factor)
-        for stride in strides - {0}
+    widest = max(strides, default=0)
+    fits = not any(stride % factor for stride in strides) and (
+        not widest or widest >= least * factor or widest == _RGB * factor
     )
     return factor if fits and factor > 1 else 0
 

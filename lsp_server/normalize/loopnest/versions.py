@@ -22,6 +22,7 @@ def other_reads(copy: Loop, twin: Loop, indices: dict[Node, Node], context: Cont
     in_step = any(step is not context.values.zero for _, step in shared)
     is_scalar = copy.lanes <= 2 and twin.lanes <= 2 and copy.factor == twin.factor == 1
     arrays = {base for base, _ in steps}
+    moving = {base for base, step in steps if step is not context.values.zero}
     is_sure = not any(base.root.op in UNSURE for base in arrays)
     origins = {context.origin(s.site) for s in accesses if not context.values.fortran}
     lines = {context.line(s.site) for s in accesses}
@@ -34,11 +35,17 @@ def other_reads(copy: Loop, twin: Loop, indices: dict[Node, Node], context: Cont
     for read in (s for s in own if isinstance(s, Read) and s.address.loops):
         address = context.values.substitute(read.address, dict(indices))
         base, step = context.base(address), _step(read, copy, context)
-        if address.loops & foreign or (base, step) in steps or base in passed:
+        if address.loops & foreign or base in passed:
+            continue
+        if (base, step) in steps:
+            is_field = is_scalar and _is_other_field(address, accesses, step)
+            found += [Read(read.site, address, read.size, borrowed=True)] * is_field
             continue
         if read.address.loops & copy.bit and not (in_step or is_scalar):
             continue
-        if base in arrays:  # a version for a stride of 1 has a shorter one
+        if base in (
+            moving if read.address.loops & copy.bit else arrays
+        ):  # a version for a stride of 1 has a shorter one
             is_new = (
                 in_step
                 and copy.counted
@@ -53,6 +60,13 @@ def other_reads(copy: Loop, twin: Loop, indices: dict[Node, Node], context: Cont
             is_new &= context.origin(read.site) not in origins
         found += [Read(read.site, address, read.size, borrowed=True)] * is_new
     return found
+
+
+def _is_other_field(address: Node, accesses: list[Store | Read], step: Node) -> bool:
+    gaps = [
+        s.address.constant - address.constant for s in accesses if s.address.terms == address.terms
+    ]
+    return bool(gaps) and not step.terms and all(0 < abs(gap) < abs(step.constant) for gap in gaps)
 
 
 def note_rivals(copy: Loop, twin: Loop, context: Context) -> None:
