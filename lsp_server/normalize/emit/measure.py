@@ -39,6 +39,7 @@ from lsp_server.normalize.loopnest.statements import (
 _MAX_VECTOR_STEP = 256
 _FLOPS = ("fadd", "fsub", "fmul", "fdiv", "sqrt")
 _BITS = ("bits", "and", "or", "xor", "shl", "shr", "rotate", "popcount", "bitscan")
+_CHOICES = ("select", "join", "min", "max", "abs")
 _INTEGER = ("sum", "add", "mul", "div", "mod", "max", "min", "abs")
 
 _Coverage = frozenset[tuple[int, int]]
@@ -317,11 +318,11 @@ class _Measurer:
         So does one that wraps round, as in `a[(i + 1) % n]`.
         """
         values = self.context.values
-        if any(part.op not in ("select", "join", "min", "max", "abs", "mod") for part in parts):
+        if any(x.op not in _CHOICES and not _wraps(x) for x in parts):
             return None
         inside = list(walk(parts, lambda node: node.op != "load"))
         clamps = {x: list(x.args) for x in inside if x.op in ("min", "max", "abs")}
-        for part in (x for x in inside if x.op == "mod" and not x.args[1].loops & loop.bit):
+        for part in (x for x in inside if _wraps(x) and not x.args[1].loops & loop.bit):
             if values.split(part.args[0], loop.index)[0].constant in (1, -1):
                 clamps[part] = [part.args[0]]
         merges = self._assigned | clamps if clamps else self._assigned
@@ -410,6 +411,13 @@ def _leaves_no_gap(step: int, own_size: int, covered: _Coverage) -> bool:
     word = gcd(step, *(offset - first for offset, _ in covered))
     is_word = word < step and all(word <= min(2 * size, 8) for _, size in covered)
     return is_word and is_filled(step, [(offset, word) for offset, _ in covered])
+
+
+def _wraps(node: Node) -> bool:
+    """As `i % n` does, or `i & 63`."""
+    if node.op == "and" and not node.args[1].terms:
+        return node.args[1].constant > 1 and (node.args[1].constant + 1).bit_count() == 1
+    return node.op == "mod"
 
 
 def _doubles(statements: list[Statement]) -> set[Node]:

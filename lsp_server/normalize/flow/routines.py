@@ -16,7 +16,7 @@ from lsp_server.normalize.lift.instruction import Instruction, Template, referen
 MAX_FUNCTION_BYTES = 256 << 10
 _MAX_CALLEE_BYTES = 2560
 _MAX_CASES = 1024
-_OPEN_EFFECTS = ("mpi", "blas")  # these are known by their families, whose arguments differ
+_OPEN_EFFECTS = ("mpi", "blas", "io")  # these are known by their families, whose arguments differ
 _PROFILING_HOOKS = ("mcount", "_mcount", "__fentry__")  # from -pg; they change no argument
 _MAX_KEPT_INSTRUCTIONS = 200_000
 

@@ -37,7 +37,7 @@ def assume_counters(body: list[Statement], context: Context) -> bool:
     merges = assignments(body) if loops else {}
     for loop in loops:
         addresses = [s.address for s in each(loop.body) if isinstance(s, Store | Read)]
-        if any(inner.library for inner in loops_in(loop.body)):  # its source has no read on record
+        if loops_in(loop.body):  # the source of a copy may have no read on record
             copied = [s.value for s in each(loop.body) if isinstance(s, Store)]
             addresses += [value.args[0] for value in copied if value.op == "load"]
         used = set(walk(addresses, lambda node: node.op in ("sum", "select")))
@@ -117,10 +117,24 @@ def _skip_dropped(body: list[Statement], context: Context) -> bool:
 def _usual_step(carried: Carried, loop: Loop, context: Context) -> Node | None:
     """That of all iterations but those which a test picks by their number, as `i == 0` does."""
     values = context.values
+    if carried.next.op == "join":
+        own = each(loop.body, into_loops=False)
+        picks = [s for s in own if isinstance(s, If) and _picks(s.condition, loop, context)]
+        unusual = {s for test in picks for s in each(test.then)}
+        assigns = (s for s in own if isinstance(s, Assign) and s.variable is carried.next)
+        steps = {values.subtract(s.value, carried.variable) for s in assigns if s not in unusual}
+        is_one = unusual and len(steps) == 1 and not any(step.loops & loop.bit for step in steps)
+        return steps.pop() if is_one and values.zero not in steps else None
     tests = (x for x in walk([carried.next], lambda x: x.op != "load") if x.op == "compare")
     table = {x: values.integer(x.data[0] != EQUAL) for x in tests if known_index(x, loop, context)}
     step = values.subtract(values.substitute(carried.next, table), carried.variable)
     return None if not table or step.loops & loop.bit else step
+
+
+def _picks(condition: Node, loop: Loop, context: Context) -> bool:
+    if condition.op == "or":
+        return all(_picks(part, loop, context) for part in condition.args)
+    return known_index(condition, loop, context) is not None and condition.data[0] == EQUAL
 
 
 def _takes_one_path(carried: Carried, loop: Loop, context: Context) -> bool:

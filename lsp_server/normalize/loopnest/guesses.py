@@ -159,6 +159,11 @@ def _by_index(loop: Loop, context: Context) -> dict[Node, Node]:
             table[carried.variable] = values.add(carried.initial, values.multiply(step, loop.index))
         elif carried.variable in used and is_repeatable(carried.next, loop):
             table[carried.variable] = values.substitute(carried.next, earlier, loop.bit)
+    # One may follow another, as in `before = last; last = &a[i]`.
+    known = {c.variable: c.next for c in loop.carried if is_repeatable(c.next, loop)}
+    twice = {loop.index: values.add(loop.index, values.integer(-2))}
+    for carried in (c for c in loop.carried if c.variable in used and c.next in known):
+        table[carried.variable] = values.substitute(known[carried.next], twice, loop.bit)
     return table
 
 

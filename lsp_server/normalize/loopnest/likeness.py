@@ -91,6 +91,7 @@ class Likeness:
             len(gathered),
             len({(self.key(inner), base) for inner, base, stride in strides if stride.terms}),
             len(self.work(loop)),
+            any(address.loops & loop.bit for address in addresses) or bool(nested[1:]),
             any(x.op == "load" and x.loops & loop.bit for a in addresses for x in atoms(a)),
             any(x.op in _CURVED and x.loops & loop.bit for a in addresses for x in atoms(a)),
             sum(bool(stride.terms) for _, _, stride in strides),

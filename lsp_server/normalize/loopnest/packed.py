@@ -46,6 +46,19 @@ def _is_picked(read: Read, loop: Loop) -> bool:
     return read.size >= 16 and not is_divided(loop) and any(x.op in ("load", "mod") for x in parts)
 
 
+def copies_records(own: list[Statement], loop: Loop, values: Algebra) -> bool:
+    """Whether it moves a vector whole between arrays of which it skips more in one."""
+    reads = {s.address for s in own if isinstance(s, Read) and s.size == 16}
+    for store in (s for s in own if isinstance(s, Store) and s.size == 16):
+        lanes = store.value.args if store.value.op == "pair" else ()
+        places = [lane.args[0] for lane in lanes if lane.op == "load"]
+        if places[1:] and places[0] in reads and values.subtract(*places).constant == -8:
+            steps = {abs(stride_of(x, loop, values)) for x in (places[0], store.address)}
+            if len(steps - {0}) == 2 and not loop.lanes:
+                return True
+    return False
+
+
 def lacks_lanes(
     own: list[Statement], tiles: list[Store | Read], loop: Loop, values: Algebra
 ) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from lsp_server.normalize.facts import Role
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition, widened
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.carried import is_repeatable
 from lsp_server.normalize.loopnest.merges import below, choices, made_from, users_below
 from lsp_server.normalize.loopnest.prune import shows
@@ -145,6 +145,7 @@ def mark_steppers(body: list[Statement], *, optimised: bool) -> bool:
         if _is_flag(c, loop)
         or (not _adds_output(c, loop) and (_is_geometric(c, loop) or _only_steps(c, loop)))
         or _counts_iterations(c, loop)
+        or _keeps_step(c, loop)
         or (optimised and _is_for_callee(c, loop))
     ]
     for carried in found:
@@ -224,6 +225,25 @@ def _is_of_indices(node: Node, counted: int) -> bool:
     if node.op == "after":
         return node.args[0].op == "index" and bool(node.data[0] & counted)
     return node.op in ("index", "sum", "select", "compare", "max", "min")
+
+
+def _keeps_step(count: Carried, loop: Loop) -> bool:
+    """Whether it moves whenever a subscript does, as the pointer made of it by the optimiser."""
+    if count.next.op not in ("select", "join") or not loop.carried[1:]:
+        return False
+    merges = assignments(loop.body)
+
+    def moves(carried: Carried) -> object:
+        arms = choices(carried.next, merges)
+        if carried.next.op != count.next.op or any(x.terms != carried.variable.terms for x in arms):
+            return None
+        chooser = carried.next.data[0] if carried.next.op == "join" else carried.next.args[0]
+        return chooser, [bool(arm.constant) for arm in arms]
+
+    own = moves(count)
+    alike = [c.variable for c in loop.carried if own and c is not count and moves(c) == own]
+    stores = (s for s in each(loop.body) if isinstance(s, Store))
+    return any(variable in atoms(s.address) for s in stores for variable in alike)
 
 
 def _is_for_callee(carried: Carried, loop: Loop) -> bool:

@@ -87,11 +87,13 @@ def drop_continuations(loop: Loop, context: Context) -> None:
     inner = loops_in(loop.body, into_loops=False)
     if loop.counted or not inner[1:] or context.origin(loop.site) is None:
         return
+    heads = {context.origin(child.site) for child in inner}
     copies = [
         child
         for child in inner
-        if context.origin(child.site) == context.origin(loop.site)
         if goes_on_from(child, loop)
+        if context.origin(child.site) == context.origin(loop.site)
+        or not heads.isdisjoint(context.origin(x.site) for x in loops_in(child.body))
     ]
     if len(copies) == len(inner):
         return
@@ -102,5 +104,8 @@ def drop_continuations(loop: Loop, context: Context) -> None:
         missing: list[Statement] = [
             x for x in loops_in(copy.body, into_loops=False) if context.origin(x.site) not in known
         ]
+        stored = {context.origin(s.site) for s in each(loop.body) if isinstance(s, Store)}
+        own = each(copy.body, into_loops=False)
+        missing += [s for s in own if isinstance(s, Store) and context.origin(s.site) not in stored]
         rewrite(missing, partial(context.values.substitute, table={copy.index: loop.index}))
         loop.body += missing

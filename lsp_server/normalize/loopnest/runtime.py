@@ -77,6 +77,7 @@ def remove_temporaries(body: list[Statement], context: Context, spared: set[Stat
 
 def expand_block_moves(body: list[Statement], context: Context) -> None:
     values, merges, lengths = context.values, assignments(body), text_lengths(body)
+    texts: set[object] = set()
 
     def change(call: Statement) -> list[Statement] | None:
         if isinstance(call, Loop) and context.optimised and _is_expanded_move(call):
@@ -93,6 +94,7 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         is_inline_text = call.callee is None and lengths and not lengths.isdisjoint(walk([count]))
         if is_inline_text or (count.terms and lengths.issuperset(atoms(count))):
             call.symbol, call.known = "strcpy", known_callee("strcpy")
+            texts.update([context.origin(call.site)] if call.callee is None else [])
             return None  # the optimiser makes this of that, once it knows the text's length
         if call.callee is None and count.op == "sum" and count.args[0].op == "shr":
             count = _with_rest(count, context)
@@ -128,6 +130,10 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
         return [Loop(call.site, index, [store], counted=True, trips=trips, library=True)]
 
     replace(body, change)
+    if texts := texts - {None}:  # their last bytes are copied one by one
+        accesses = {s for s in each(body) if isinstance(s, Store | Read)}
+        pieces = {s for s in accesses if context.origin(s.site) in texts}
+        replace(body, lambda statement: [] if statement in pieces else None)
 
 
 def _is_expanded_move(loop: Loop) -> bool:

@@ -11,6 +11,7 @@ from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.lengths import start_earlier
 from lsp_server.normalize.loopnest.packed import (
     branches_on_floats,
+    copies_records,
     follows_few_pointers,
     has_rows,
     is_divided,
@@ -82,7 +83,7 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     wide = [s for s in tiles if s.size >= narrow and s.size.bit_count() == 1]
     if not _may_be_divided(loop) and (loops_in(own) or not _all_tile(own, tiles, loop)):
         return False  # only neighbouring statements were packed
-    if is_row_loop(loop, context) or branches_on_floats(loop):
+    if is_row_loop(loop, context) or branches_on_floats(loop) or copies_records(own, loop, values):
         return False
     element = span = loop.lane_bytes or 8
     if wide:
@@ -251,7 +252,8 @@ def _factor_by_elements(
     if declared:
         factor = min(step // strides[-1] for step, strides in declared)
     else:
-        least = min(vectors, key=steps.__getitem__)
+        halves = [x for x in tiles if x.size == 8 and len(_elements(loop, x, context)) > 1]
+        least = min(vectors + halves, key=steps.__getitem__)
         sizes = _elements(loop, least, context) or {INTEGER_BYTES}
         factor = 0 if has_pairs and len(sizes) == 1 else steps[least] // min(sizes)
     return factor if factor and not any(step % factor for step in steps.values()) else 0

@@ -43,8 +43,9 @@ def other_reads(copy: Loop, twin: Loop, indices: dict[Node, Node], context: Cont
             continue
         if read.address.loops & copy.bit and not (in_step or is_scalar):
             continue
+        is_apart = read.address.loops & copy.bit and copy.trips and copy.trips is twin.trips
         if base in (
-            moving if read.address.loops & copy.bit else arrays
+            moving if is_apart else arrays
         ):  # a version for a stride of 1 has a shorter one
             is_new = (
                 in_step
