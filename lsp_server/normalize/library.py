@@ -159,7 +159,8 @@ _ALGORITHM = re.compile(
 )
 _CONTAINER_MEMBER = re.compile(r"\b(?:vector|valarray|basic_string|map|set|list|deque)::[^:]+$")
 _ALWAYS_CALLED = re.compile(
-    r"::resize$|deque::(?:operator\[\]|at)$|basic_string::[^:]+$|shared_ptr::(?:~?(?:__)?shared_ptr|operator=)$"
+    r"::resize$|deque::(?:operator\[\]|at)$"
+    r"|basic_string::[^:]+$|shared_ptr::(?:~?(?:__)?shared_ptr|operator=)$"
 )
 _ACCESSOR = re.compile(
     r"\b(?:__normal_iterator|reverse_iterator|_(?:Rb_tree|List)(?:_const)?_iterator"

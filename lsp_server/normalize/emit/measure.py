@@ -3,22 +3,20 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
-from functools import lru_cache, partial
-from math import gcd
+from functools import partial
 
 from lsp_server.binary.names import is_internal
 from lsp_server.normalize.emit.arrays import Arrays
 from lsp_server.normalize.emit.callees import Callees, display_name, is_recursive
+from lsp_server.normalize.emit.strides import Strides
 from lsp_server.normalize.emit.traffic import Traffic
 from lsp_server.normalize.emit.variables import assigned_in
-from lsp_server.normalize.facts import Access, Callee, Facts, LoopFacts, Scalar, Stride, Work
+from lsp_server.normalize.facts import Access, Callee, Facts, LoopFacts, Scalar, Work
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition, is_single
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.merges import choices, paths
 from lsp_server.normalize.loopnest.packed import stride_of
 from lsp_server.normalize.loopnest.prune import shows, unseen_reads
-from lsp_server.normalize.loopnest.records import is_filled
 from lsp_server.normalize.loopnest.reductions import last_values, only_reloaded, reductions, roles
 from lsp_server.normalize.loopnest.sizes import is_small_move, operations
 from lsp_server.normalize.loopnest.statements import (
@@ -36,14 +34,9 @@ from lsp_server.normalize.loopnest.statements import (
     operands,
 )
 
-_MAX_VECTOR_STEP = 256
 _FLOPS = ("fadd", "fsub", "fmul", "fdiv", "sqrt")
 _BITS = ("bits", "and", "or", "xor", "shl", "shr", "rotate", "popcount", "bitscan")
-_CHOICES = ("select", "join", "min", "max", "abs")
 _INTEGER = ("sum", "add", "mul", "div", "mod", "max", "min", "abs")
-
-_Coverage = frozenset[tuple[int, int]]
-"""The offset and the size of each access that differs from the others only by a constant."""
 
 
 def measure(
@@ -65,8 +58,9 @@ class _Measurer:
         structure = [s.address for s in each(body) if isinstance(s, Store | Read)]
         structure += [s.trips for s in each(body) if isinstance(s, Loop) and s.trips]
         self._steering = {node.args[0] for node in walk(structure) if node.op == "load"}
-        self._assigned = assignments(body)
-        self._traffic = Traffic(body, context, self._assigned, self.loads)
+        assigned = assignments(body)
+        self._strides = Strides(context, assigned)
+        self._traffic = Traffic(body, context, assigned, self.loads)
         self._signs: dict[object, set[object]] = {}
         self._seen: set[tuple[Loop | None, Node]] = set()
 
@@ -259,7 +253,7 @@ class _Measurer:
             if isinstance(event, Store) and event.fills:
                 sizes[offset] = abs(stride_of(event.address, loop, self.context.values))
         coverage = {terms: frozenset(sizes.items()) for terms, sizes in covered.items()}
-        strides = {s: self._stride(s, loop, coverage) for s in events}
+        strides = {s: self._strides.of(s, loop, coverage) for s in events}
         moved = self._traffic.moved({s: strides[s] for s in moving}, loop)
         accesses: dict[tuple[Node, bool], Access] = {}
         for event in events:
@@ -296,91 +290,6 @@ class _Measurer:
     def _pointers(self, events: list[Store | Read], loads: Collection[Node]) -> set[Node]:
         return {self.context.base(x).root for x in (*loads, *(s.address for s in events))}
 
-    def _unsteady(self, parts: list[Node], loop: Loop) -> Stride:
-        """An address is indirect if only the loop's index and memory decide it."""
-        seen, through_memory = set(parts), False
-        for node in parts:
-            is_hidden = node.op == "join" and node not in self._assigned  # a callee set it
-            if is_hidden or node.op in ("phi", "after", "result", "changed"):
-                return "irregular"
-            through_memory |= node.op == "load"
-            inputs = self._assigned.get(node) or node.args[node.op == "select" :]
-            if node.op in ("select", "join") and not any(arm.loops & loop.bit for arm in inputs):
-                inputs, through_memory = node.args[:1], through_memory or node.op == "join"
-            fresh = [x for x in dict.fromkeys(inputs) if x.loops & loop.bit and x not in seen]
-            seen.update(fresh)
-            parts += fresh
-        return "indirect" if through_memory else "irregular"
-
-    def _first_choice(self, address: Node, parts: list[Node], loop: Loop) -> Node | None:
-        """A choice of places that move alike, as `a[min(i + 1, n)]` is, moves as they do.
-
-        So does one that wraps round, as in `a[(i + 1) % n]`.
-        """
-        values = self.context.values
-        if any(x.op not in _CHOICES and not _wraps(x) for x in parts):
-            return None
-        inside = list(walk(parts, lambda node: node.op != "load"))
-        clamps = {x: list(x.args) for x in inside if x.op in ("min", "max", "abs")}
-        for part in (x for x in inside if _wraps(x) and not x.args[1].loops & loop.bit):
-            if values.split(part.args[0], loop.index)[0].constant in (1, -1):
-                clamps[part] = [part.args[0]]
-        merges = self._assigned | clamps if clamps else self._assigned
-        # A path on which the optimiser knew the index has a fixed place.
-        places = [x for x in paths(address, loop, merges, values) if x.loops & loop.bit]
-        split = [values.split(place, loop.index) for place in places]
-        if not places or any(rest.loops & loop.bit for _, rest in split):
-            return None
-        steps = {frozenset((step, values.scale(step, -1))) for step, _ in split}
-        if len(steps) == 1:
-            return places[0]
-        # Where no test varies, the optimiser makes a loop for each place.
-        is_fixed = all(x.op == "select" and not x.args[0].loops & loop.bit for x in parts)
-        lengths = [(len(step.terms), abs(step.constant)) for step, _ in split]
-        return places[lengths.index(max(lengths))] if is_fixed else None
-
-    def _stride(
-        self, access: Store | Read, loop: Loop, coverage: dict[object, _Coverage]
-    ) -> Stride:
-        address = access.address
-        covered = coverage.get(address.terms, frozenset())
-        if not address.loops & loop.bit:
-            return "invariant"
-        moving = [a for a in atoms(address) if a.loops & loop.bit and a is not loop.index]
-        if moving:
-            steady = self._first_choice(address, moving, loop)
-            if steady is None:
-                return self._unsteady(moving, loop)
-            address = steady
-        stride = self.context.values.split(address, loop.index)[0]
-        if stride.loops & loop.bit:
-            return "irregular"
-        stride = self._either_way(stride)
-        # A vector loop that was not rolled up reads whole records, whichever fields it needs.
-        if loop.lanes > 2 and abs(stride.constant) > max(_MAX_VECTOR_STEP, access.size):
-            return "strided"
-        is_whole = not stride.terms and _leaves_no_gap(abs(stride.constant), access.size, covered)
-        return "unit" if is_whole else "strided"
-
-    def _either_way(self, stride: Node) -> Node:
-        """One that only has a choice of direction, as in `do j = first, last, step`, is fixed.
-
-        So is one that is zero where the access is not made, as that of an absent argument.
-        """
-        values, parts = self.context.values, atoms(stride)
-        if len(parts) != 1:
-            return stride
-        (part,) = parts
-        ways = [values.one if is_condition(x) else x for x in choices(part, self._assigned)]
-        if is_condition(part):
-            ways = [values.zero, values.one]
-        elif part.op == "and" and part.args[1].constant.bit_count() == 1:
-            ways = [values.zero, part.args[1]]
-        steps = [values.substitute(stride, {part: way}) for way in ways]
-        steps = [step for step in steps if step is not values.zero]
-        is_fixed = steps and not any(step.terms for step in steps)
-        return steps[0] if is_fixed and len({abs(x.constant) for x in steps}) == 1 else stride
-
     def _calls(self, own: list[Statement], *, in_loop: bool) -> tuple[Callee, ...]:
         function = self.context.function
         # Only unoptimised code gets a directive.
@@ -398,26 +307,6 @@ class _Measurer:
             for call in own
             if isinstance(call, Call)
         )
-
-
-@lru_cache(maxsize=64)
-def _leaves_no_gap(step: int, own_size: int, covered: _Coverage) -> bool:
-    # To test a flag in a word, the optimiser reads only its byte. It splits a short text.
-    in_pieces = own_size % 4 or any(size % 4 for _, size in covered)
-    if step <= (8 if in_pieces else max(own_size, 4)) or is_filled(step, covered):
-        return True
-    # It reads only as much of a field as is used.
-    first = min((offset for offset, _ in covered), default=0)
-    word = gcd(step, *(offset - first for offset, _ in covered))
-    is_word = word < step and all(word <= min(2 * size, 8) for _, size in covered)
-    return is_word and is_filled(step, [(offset, word) for offset, _ in covered])
-
-
-def _wraps(node: Node) -> bool:
-    """As `i % n` does, or `i & 63`."""
-    if node.op == "and" and not node.args[1].terms:
-        return node.args[1].constant > 1 and (node.args[1].constant + 1).bit_count() == 1
-    return node.op == "mod"
 
 
 def _doubles(statements: list[Statement]) -> set[Node]:

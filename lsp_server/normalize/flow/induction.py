@@ -157,9 +157,7 @@ class Induction:
             return node
         if op == "select" and (unguarded := self._unguard(*map(self.resolve, node.args))):
             return unguarded
-        if op == "bits" and any(
-            x in self.carried and self.carried[x].next is node for x in node.args
-        ):
+        if op == "bits" and any(c and c.next is node for c in map(self.carried.get, node.args)):
             return self.values.binary(node.data, *map(self.resolve, node.args))  # it is no mask
         if op == "changed" and node.args:  # what the cell held before is of no use in the C
             result = self.values.node(op, (), node.id, node.loops)

@@ -9,8 +9,6 @@ from copy import copy
 from lsp_server.binary.names import parent_symbol
 from lsp_server.binary.program import Inline, is_system_file
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
-from lsp_server.normalize.flow.blocks import Cycle
-from lsp_server.normalize.flow.nesting import steps
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.library import (
     MAX_INLINE_BYTES,
@@ -20,9 +18,7 @@ from lsp_server.normalize.library import (
     standard_callee,
 )
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.merges import choices
-from lsp_server.normalize.loopnest.prune import leaves
-from lsp_server.normalize.loopnest.reductions import family
+from lsp_server.normalize.loopnest.owners import covers, find_owners
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
@@ -39,7 +35,6 @@ from lsp_server.normalize.loopnest.statements import (
     definitions,
     duplicate,
     each,
-    instructions,
     is_block_move,
     loops_in,
     operands,
@@ -55,11 +50,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
     function = context.function
     if not function.inlines:
         return []
-    guards = _guards(body, [])
-    for loop in reversed(loops_in(body)):
-        _find_owner(loop, context)
-        loop.site = _own_guard(loop, guards[loop], context) or loop.site
-        loop.site = _own_statement(loop, context) or loop.site
+    find_owners(body, context)
     marks = [s for s in each(body) if isinstance(s, Loop) or (isinstance(s, Call) and _shows(s))]
     kernels = []
     containers: list[Inline] = []
@@ -67,10 +58,10 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
     pending = list(function.inlines)
     while pending:
         inline = pending.pop()
-        inside: list[Statement] = [s for s in marks if _covers(inline, s.site)]
+        inside: list[Statement] = [s for s in marks if covers(inline, s.site)]
         if not inside and _is_standard(inline) and is_always_called(inline.qualified_name):
             accesses = (s for s in each(body) if isinstance(s, Store | Read))
-            inside = [s for s in accesses if _covers(inline, s.site)]
+            inside = [s for s in accesses if covers(inline, s.site)]
         if inline.declared in context.unrolled and not any(isinstance(s, Loop) for s in inside):
             stand_in = Call(Site(0), None, None, [])
             kernels.append((inline, _take(duplicate(body), inline, stand_in, [])))
@@ -148,7 +139,7 @@ def _note_container_state(
 def _changed_in_memory(body: list[Statement], taken: list[Statement], inline: Inline) -> list[Node]:
     """The caller's variables that stand for what a callee stores. A call would not show that."""
     stores = [s for s in each(body + taken) if isinstance(s, Store) and not s.address.loops]
-    stores = [store for store in stores if _covers(inline, store.site)]
+    stores = [store for store in stores if covers(inline, store.site)]
     cells = {(store.address.terms, store.address.constant) for store in stores}
     homes, stored = {store.address for store in stores}, {store.value for store in stores}
     return [
@@ -172,95 +163,6 @@ def _changes(carried: Carried, sources: dict[Node, list[Node]], loops: int) -> l
             found += [] if parts else [node]
             pending += [part for part in dict.fromkeys(parts) if part not in pending]
     return found
-
-
-def _own_statement(loop: Loop, context: Context) -> Site | None:
-    """The function's first that starts in it, if its test is an inlined callee's."""
-    cycle, inlines = loop.index.data, context.function.inlines
-    if not (isinstance(cycle, Cycle) and any(_covers(inline, loop.site) for inline in inlines)):
-        return None
-    marks = [mark for block in cycle.blocks for mark in context.marks(block)]
-    first = min((position for unsure, position in marks if not unsure), default=None)
-    return first and loop.site._replace(statement=first)
-
-
-def _guards(body: list[Statement], around: list[If]) -> dict[Loop, list[If]]:
-    """The tests around each loop, within the loop that holds it."""
-    found: dict[Loop, list[If]] = {}
-    for statement in body:
-        if isinstance(statement, Loop):
-            found |= {statement: around} | _guards(statement.body, [])
-        for arm in bodies(statement) if isinstance(statement, If | Switch) else ():
-            found |= _guards(arm, [*around, statement] if isinstance(statement, If) else around)
-    return found
-
-
-def _own_guard(loop: Loop, tests: list[If], context: Context) -> Site | None:
-    """A vector loop has only lines of its body. Whoever tests its length first is its owner."""
-    inline = next((x for x in context.function.inlines if _covers(x, loop.site)), None)
-    if not (inline and loop.trips and context.values.fortran) or loops_in(loop.body):
-        return None
-    lines = [at.line for x in instructions(loop) if (at := context.lines.at(x.address))]
-    if loop.trips.op != "shr" or not lines:
-        return None
-    first = inline.declared.line if inline.declared else 0
-    rows = [row for start, end in inline.ranges for _, row in context.lines.within(start, end)]
-    if any(first < row.line < min(lines) for row in rows):  # the head of a loop of its own
-        return None
-    guards = [x.site for x in tests if set() < leaves([x.condition]) <= leaves([loop.trips])]
-    return next((site for site in reversed(guards) if not _covers(inline, site)), None)
-
-
-def _find_owner(loop: Loop, context: Context) -> None:
-    """The test of a loop around a call may be the callee's last. Its other work gives it away."""
-    inlines, source = context.function.inlines, context.function.source
-    while inline := next((i for i in inlines if _covers(i, loop.site)), None):
-        own = each(loop.body)
-        work = [s for s in own if isinstance(s, Loop | Call) or _is_own_store(s, loop)]
-        sites = [s.site for s in own if isinstance(s, Break)] + [s.site for s in work]
-        sites += [Site(c.next.address) for c in loop.carried if c.next.op != "sum"]
-        is_flat = not any(isinstance(s, Loop | Call) for s in own)
-        sites += [s.site for s in own] + (instructions(loop)[::-1] if is_flat else [])
-        free = [x for x in sites if not any(_covers(i, x) for i in inlines)]
-        if source and inlines is context.function.inlines:  # and in no callee that was spliced
-            free = [x for x in free if (at := context.position(x)) and source.holds(at)]
-        done = [s.site for s in work] + (_updates(loop) if is_flat else [])
-        reenters = is_flat and _reenters(loop, inline)
-        if step := _step_at_call(loop, inline, context):
-            loop.site = step
-            return
-        if free and (reenters or not all(_covers(inline, site) for site in done)):
-            loop.site = free[0]
-            return
-        inlines = inline.children
-
-
-def _step_at_call(loop: Loop, inline: Inline, context: Context) -> Site | None:
-    """In `while (!fits(n)) n++`, the step is all the code that the loop has of its own."""
-    cycle = loop.index.data
-    if loop.counted or not (loop.counters and isinstance(cycle, Cycle) and inline.called):
-        return None
-    if inline not in context.function.inlines or not loops_in(loop.body):
-        return None
-    code = [pair for block in cycle.blocks if block.loop is cycle for pair in block.code]
-    sites = [Site(at) for at, instruction in code if steps(instruction) and not inline.covers(at)]
-    return next((site for site in sites if context.line(site) == inline.called[:2]), None)
-
-
-def _updates(loop: Loop) -> list[Site]:
-    """Where it adds to its floating-point sums."""
-    ends = [end for c in loop.carried for end in choices(c.next, {})]
-    sums = [end for end in ends if end.op in FLOAT_OPERATIONS and family(end)]
-    return [Site(end.address, loop.site.anchor) for end in sums]
-
-
-def _reenters(loop: Loop, inline: Inline) -> bool:
-    """A callee's own loop comes after its start, or begins there."""
-    return inline.entry in [site.address for site in instructions(loop)[1:]]
-
-
-def _is_own_store(statement: Statement, loop: Loop) -> bool:
-    return isinstance(statement, Store) and bool(statement.address.loops & loop.bit)
 
 
 def _restore_merges(body: list[Statement], taken: list[Statement], context: Context) -> None:
@@ -292,6 +194,7 @@ def _hide_results(
     values, bits = context.values, sum(loop.bit for loop in loops_in(taken))
     memo: dict[Node, Node] = {}
     tainted: set[Node] = set()
+    picks = _is_standard(inline) and "5deque" in (inline.symbol or "")  # the block of an element
 
     def visit(node: Node) -> Node:
         if node not in memo and node.args:
@@ -303,11 +206,12 @@ def _hide_results(
             if not tainted.isdisjoint(node.args):
                 tainted.add(node)
             is_result = node in tainted or (node.loops and not _is_standard(inline))
-            if is_result and node.op in FLOAT_OPERATIONS and inline.covers(node.address):
+            is_result = is_result and node.op in FLOAT_OPERATIONS
+            if (is_result or (picks and node.op == "select")) and inline.covers(node.address):
                 memo[node] = values.node("result", (), node.id, node.loops)
         return memo.get(node, node)
 
-    if not _is_standard(inline) or any(loop.carried for loop in loops_in(taken)):
+    if picks or not _is_standard(inline) or any(loop.carried for loop in loops_in(taken)):
         rewrite(body, visit)
         context.steady = {variable: visit(value) for variable, value in context.steady.items()}
 
@@ -394,12 +298,6 @@ def _shows(call: Call) -> bool:
     return not call.known or bool(call.known.token)
 
 
-def _covers(inline: Inline, site: Site) -> bool:
-    if site.statement:
-        return False
-    return inline.covers(site.address) or (site.anchor is not None and inline.covers(site.anchor))
-
-
 def _is_standard(inline: Inline) -> bool:
     return inline.declared is not None and "/include/c++/" in inline.declared.file
 
@@ -420,7 +318,7 @@ def _has_own_loop(inline: Inline, inside: list[Statement]) -> bool:
     moves = not _is_system(inline)  # a header may wrap memcpy in checks
     callees = [c for c in inline.children if not is_plain(c.qualified_name)]
     return any(
-        not any(_covers(c, statement.site) for c in callees)
+        not any(covers(c, statement.site) for c in callees)
         for statement in inside
         if isinstance(statement, Loop) or (moves and _is_long_move(statement))
     )
@@ -448,7 +346,7 @@ def _take(
     kept: list[Statement] = []
     taken: list[Statement] = []
     for statement in body:
-        if not _covers(inline, statement.site) or isinstance(statement, Break):
+        if not covers(inline, statement.site) or isinstance(statement, Break):
             for inner in bodies(statement):
                 own: list[Statement] = [copy(call)] if isinstance(statement, Loop) else unplaced
                 taken += _take(inner, inline, call, own)
@@ -459,7 +357,7 @@ def _take(
         if prints and isinstance(statement, Read) and is_element(statement):
             kept.append(statement)
         kinds = (Loop, Call, Store) if _is_standard(inline) else (Loop, Call)
-        if any(isinstance(s, kinds) and _covers(inline, s.site) for s in marks):
+        if any(isinstance(s, kinds) and covers(inline, s.site) for s in marks):
             kept += unplaced
             unplaced.clear()
         if isinstance(statement, If | Switch):
