@@ -91,6 +91,59 @@ CASES = {
             return any; }""",
         [UNIT],
     ),
+    "a flag that some calls must keep": (
+        "a.cpp",
+        """bool step(double);
+        extern "C" bool f(int n, const double *a) { bool ok = true;
+            for (int i = 0; i < n; i++) if (a[i] > 0) ok &= step(a[i]);
+            return ok; }""",
+        [UNIT],
+    ),
+    "a string among names": (
+        "a.cpp",
+        """#include <string>
+        extern "C" int f(const std::string &key, int n, const char **names) {
+            for (int i = 0; i < n; i++) if (key == names[i]) return i;
+            return -1; }""",
+        [UNIT],
+    ),
+    "lines that are read and appended": (
+        "a.cpp",
+        """#include <istream>
+        #include <string>
+        #include <vector>
+        extern "C" void f(std::istream &in, char end, std::vector<std::string> &all) {
+            std::string line;
+            while (std::getline(in, line, end)) all.push_back(line); }""",
+        [(["irregular"], [], [])],
+    ),
+    "the sizes of the rows": (
+        "a.cpp",
+        """#include <vector>
+        extern "C" int f(const std::vector<std::vector<int>> &rows) { int s = 0;
+            for (unsigned long i = 0; i < rows.size(); i++) s += rows[i].size();
+            return s; }""",
+        [(["strided"], ["+"], [])],
+    ),
+    **{
+        f"a sum of two fields' {operator}": (
+            "a.c",
+            f"""struct r {{ int a, b; }};
+            int f(int n, const struct r *p) {{ int s = 0;
+                for (int i = 0; i < n; i++) s += p[i].b {operator} p[i].a;
+                return s; }}""",
+            [UNIT_SUM],
+        )
+        for operator in "->^"
+    },
+    "the extremes of unsigned words": (
+        "a.c",
+        """int f(const unsigned short *p) { unsigned short most = 0, least = 65535;
+            for (int i = 0; i < 64; i++) {
+                most = p[i] > most ? p[i] : most; least = p[i] < least ? p[i] : least; }
+            return most - least; }""",
+        [(["unit"], ["max", "min"], [])],
+    ),
     "a swap of two arrays": (
         "a.c",
         """void f(int n, double *a, double *b, double *c) {

@@ -15,7 +15,7 @@ from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra, is_sing
 from lsp_server.normalize.flow.doubts import Doubts
 from lsp_server.normalize.flow.liveness import Cell, Touch
 from lsp_server.normalize.flow.values import Node, Terms, atoms, walk
-from lsp_server.normalize.lift.instruction import FLAGS, Instruction, Template
+from lsp_server.normalize.lift.instruction import EQUAL, FLAGS, LESS, Instruction, Template
 from lsp_server.normalize.loopnest.statements import Read, Site, Statement, Store
 
 Key = int | Cell
@@ -135,6 +135,12 @@ class Evaluator:
             return unordered.select(args[0], args[1], args[2], values)
         if op == "bits":
             return values.bits(template[1], *args)
+        if op == "apart":
+            return self._apart(args[0], args[1], template[1])
+        if op == "equal_words":
+            return self._equal_words(args[0], args[1])
+        if op == "greater":
+            return self._greater(args[0])
         if op == "word":
             return values.first_word(args[0])
         if op == "second":
@@ -146,6 +152,30 @@ class Evaluator:
         if op == "invert":
             return values.invert(args[0])
         return values.node(op, tuple(args))
+
+    def _apart(self, left: Node, right: Node, size: int) -> Node:
+        """Two shuffles of one vector are modelled alike, but picked different elements."""
+        values = self.values
+        if left is right and left.op == "load":
+            return values.load(values.add(left.args[0], values.integer(size)), left.data)
+        return left
+
+    def _equal_words(self, left: Node, right: Node) -> Node:
+        """`a - min(a, b) == 0` is `a <= b`."""
+        values = self.values
+        for least in (x for x in left.args if x.op == "min" and right is values.zero):
+            for own, other in (least.args, least.args[::-1]):
+                if values.add(left, least) is own:
+                    return values.compare(LESS | EQUAL, 0, own, other)
+        return self._compare(EQUAL, 0, left, right)
+
+    def _greater(self, total: Node) -> Node:
+        """`a + b - min(a, b)` is their maximum."""
+        values = self.values
+        for least in (x for x in total.args if x.op == "min" and total.op == "sum"):
+            if values.add(total, least) is values.binary("add", *least.args):
+                return values.binary("max", *least.args)
+        return total
 
     def _condition(self, outcomes: int, flags: Node) -> Node:
         values = self.values

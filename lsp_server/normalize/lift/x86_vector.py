@@ -169,6 +169,11 @@ def _each(head: Template, *operands: Template) -> Template:
     return ("pair", (*head, *map(low, operands)), (*head, *map(high, operands)))
 
 
+def _apart(left: Template, right: Template, size: int) -> Template:
+    """`left`, for an operation that cancels out if it seems to be `right`."""
+    return left if left == right else _each(("apart", size), left, right)
+
+
 def _result(
     name: str, target: _Operand, sources: list[Template], immediate: int | None
 ) -> tuple[Template, int]:
@@ -200,11 +205,18 @@ def _result(
     if bitwise := _BITWISE.fullmatch(name):
         if first == last and bitwise[1] in ("XOR", "XNOR"):
             return ("int", 0 if bitwise[1] == "XOR" else -1), 0
+        first = _apart(first, last, 4) if bitwise[1] == "XOR" and name[0] == "P" else first
         return _each(("bits", bitwise[1].lower().replace("xnor", "xor")), first, last), 0
     if name[0] == "P" and name[1:-1] in _INTEGER and name[-1] in _ELEMENTS:
         right = last if immediate is None else ("int", immediate)
         left = first if immediate is None else last
+        if name == "PSUBUSW":  # SSE2 makes the extremes of unsigned words of it
+            right = _each(("min",), left, right)
+        elif name.startswith("PSUB"):
+            left = _apart(left, right, _ELEMENTS[name[-1]])
         value = _each((_INTEGER[name[1:-1]],), left, right)
+        if name == "PADDW":
+            value = _each(("greater",), value)
         is_word = name in ("PADDD", "PSUBD", "PMULLD")
         return _each(("word",), value) if is_word else value, _ELEMENTS[name[-1]]
     if compared := re.fullmatch(r"(P?)CMP(\w*?)(?:_\w+?)?U?([SP][SD]|[BWDQ])", name):
@@ -214,6 +226,9 @@ def _result(
         if not compared[1] and outcomes in (0, ALWAYS):
             unordered = _each(("isnan",), first)
             return _each(("not",), unordered) if outcomes else unordered, 0
+        first = _apart(first, last, _ELEMENTS[name[-1]]) if compared[1] else first
+        if name == "PCMPEQW":
+            return _each(("equal_words",), first, last), 0
         return _each(("compare", outcomes, 0 if compared[1] else size), first, last), 0
     if name.startswith(("BLENDV", "PBLENDV")):
         mask = sources[2] if len(sources) == 3 else ("reg", X86_VECTORS[0])

@@ -4,6 +4,7 @@ A user's kernel goes back to being a call, and its statements are returned to be
 own name. So do the loops and calls inside the C++ standard library's containers.
 """
 
+import re
 from copy import copy
 
 from lsp_server.binary.names import parent_symbol
@@ -43,6 +44,7 @@ from lsp_server.normalize.loopnest.statements import (
 )
 
 _WORD = 8
+_TEXT_COMPARISON = re.compile(r"_ZSt(?:eq|ne)I\w+?(?:bPKT_\w+basic_string|basic_string\w+PKS\d*_$)")
 
 
 def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[Statement]]]:
@@ -298,6 +300,11 @@ def _shows(call: Call) -> bool:
     return not call.known or bool(call.known.token)
 
 
+def _compares_text(inline: Inline) -> bool:
+    """A string with a `char *`. Reading that pointer may be all the code that it has of its own."""
+    return bool(_TEXT_COMPARISON.match(inline.symbol or ""))
+
+
 def _is_standard(inline: Inline) -> bool:
     return inline.declared is not None and "/include/c++/" in inline.declared.file
 
@@ -354,7 +361,8 @@ def _take(
             continue
         marks = each([statement], into_loops=False)
         prints = call.known is not None and call.known.effect == "io"
-        if prints and isinstance(statement, Read) and is_element(statement):
+        is_given = prints or _compares_text(inline)
+        if is_given and isinstance(statement, Read) and is_element(statement):
             kept.append(statement)
         kinds = (Loop, Call, Store) if _is_standard(inline) else (Loop, Call)
         if any(isinstance(s, kinds) and covers(inline, s.site) for s in marks):

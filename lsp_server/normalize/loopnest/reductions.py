@@ -171,8 +171,8 @@ def _is_flag(carried: Carried, loop: Loop) -> bool:
     for part in parts:
         if _is_truth(part) or part is carried.variable or not part.loops & loop.bit:
             continue
-        if part.op == "result" and carried.next.op in ("and", "or"):  # `ok = ok && step()`
-            continue
+        if part.op == "result" and any(x.op in ("and", "or") for x in parts):
+            continue  # `ok = ok && step()`
         is_bool = part.op == "load" and part.data == 1 and carried.initial.constant == 1
         if is_bool and carried.next.op == "and":
             continue

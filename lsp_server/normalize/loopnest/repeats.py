@@ -13,6 +13,7 @@ from lsp_server.normalize.loopnest.statements import (
     drop,
     each,
     loops_in,
+    replace,
     rewrite,
 )
 
@@ -82,10 +83,26 @@ def goes_on_from(inner: Loop, loop: Loop) -> bool:
     return any(carried.variable in parts for carried in loop.carried)
 
 
+def _join_appends(loop: Loop, inner: Loop, context: Context) -> None:
+    """A loop that appends may run in a copy of itself for as long as its container has room."""
+    is_copy = goes_on_from(inner, loop) and context.line(inner.site) == context.line(loop.site)
+    if not is_copy or any(carried.next.op != "changed" for carried in inner.carried):
+        return
+    if not any(isinstance(s, Call) and s.known and s.known.token == "append" for s in inner.body):
+        return
+    table = {inner.index: loop.index} | {c.variable: c.initial for c in inner.carried}
+    rewrite(inner.body, partial(context.values.substitute, table=table))
+    replace(loop.body, lambda statement: inner.body if statement is inner else None)
+    context.dropped.add(inner.index)
+
+
 def drop_continuations(loop: Loop, context: Context) -> None:
     """On finding its rows too short for a vector, a loop may do the rest in a copy of itself."""
     inner = loops_in(loop.body, into_loops=False)
-    if loop.counted or not inner[1:] or context.origin(loop.site) is None:
+    if loop.counted or not inner or context.origin(loop.site) is None:
+        return
+    if not inner[1:]:
+        _join_appends(loop, inner[0], context)
         return
     heads = {context.origin(child.site) for child in inner}
     copies = [
