@@ -144,6 +144,12 @@ CASES = {
             return most - least; }""",
         [(["unit"], ["max", "min"], [])],
     ),
+    "bytes that are swapped in place": (
+        "a.c",
+        """void f(int n, char *b) {
+            for (; n > 0; n -= 2, b += 2) { char t = b[0]; b[0] = b[1]; b[1] = t; } }""",
+        [UNIT],
+    ),
     "a swap of two arrays": (
         "a.c",
         """void f(int n, double *a, double *b, double *c) {

@@ -184,6 +184,10 @@ def remove_idle_stores(body: list[Statement]) -> bool:
     """Removes `x = x`, as of the real part in a conjugate. Returns whether there were any."""
     stores = [s for s in each(body) if isinstance(s, Store)]
     same = {s for s in stores if s.value.op == "load" and s.value.args[0] is s.address}
+    for loop in loops_in(body) if same else ():
+        own = {s for s in loop.body if isinstance(s, Store)}
+        if loop.factor > 1 and own <= same:  # it shuffles, as in swapping bytes
+            same -= own
     # An element that was changed may be put back.
     changed = {store.address for store in stores if store not in same}
     idle = {store for store in same if not (store.promoted or store.address in changed)}
