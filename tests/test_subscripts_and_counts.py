@@ -150,6 +150,17 @@ CASES = {
             for (; n > 0; n -= 2, b += 2) { char t = b[0]; b[0] = b[1]; b[1] = t; } }""",
         [UNIT],
     ),
+    "the lengths of ranges": (
+        "a.f90",
+        """subroutine f(n, k, total)
+        integer :: k(2, n), total
+        total = 0
+        do i = 1, n
+          total = total + k(2, i) - k(1, i) + 1
+        end do
+        end""",
+        [UNIT_SUM],
+    ),
     "a swap of two arrays": (
         "a.c",
         """void f(int n, double *a, double *b, double *c) {

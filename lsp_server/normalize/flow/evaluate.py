@@ -156,9 +156,10 @@ class Evaluator:
     def _apart(self, left: Node, right: Node, size: int) -> Node:
         """Two shuffles of one vector are modelled alike, but picked different elements."""
         values = self.values
-        if left is right and left.op == "load":
-            return values.load(values.add(left.args[0], values.integer(size)), left.data)
-        return left
+        if right.op != "load" or right.terms[0] not in left.terms:
+            return left
+        neighbour = values.load(values.add(right.args[0], values.integer(size)), right.data)
+        return values.add(values.subtract(left, right), neighbour)
 
     def _equal_words(self, left: Node, right: Node) -> Node:
         """`a - min(a, b) == 0` is `a <= b`."""
