@@ -9,11 +9,7 @@ from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices, paths
 from lsp_server.normalize.loopnest.records import is_filled
-from lsp_server.normalize.loopnest.statements import (
-    Loop,
-    Read,
-    Store,
-)
+from lsp_server.normalize.loopnest.statements import Loop, Read, Store
 
 _MAX_VECTOR_STEP = 256
 _CHOICES = ("select", "join", "min", "max", "abs")

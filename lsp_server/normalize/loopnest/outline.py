@@ -300,9 +300,10 @@ def _shows(call: Call) -> bool:
     return not call.known or bool(call.known.token)
 
 
-def _compares_text(inline: Inline) -> bool:
-    """A string with a `char *`. Reading that pointer may be all the code that it has of its own."""
-    return bool(_TEXT_COMPARISON.match(inline.symbol or ""))
+def _reads_arguments(inline: Inline, call: Call) -> bool:
+    """Whether it prints, or compares a string with a `char *`. The caller's read is then in it."""
+    prints = call.known is not None and call.known.effect == "io"
+    return prints or bool(_TEXT_COMPARISON.match(inline.symbol or ""))
 
 
 def _is_standard(inline: Inline) -> bool:
@@ -360,9 +361,7 @@ def _take(
             kept.append(statement)
             continue
         marks = each([statement], into_loops=False)
-        prints = call.known is not None and call.known.effect == "io"
-        is_given = prints or _compares_text(inline)
-        if is_given and isinstance(statement, Read) and is_element(statement):
+        if isinstance(statement, Read) and _reads_arguments(inline, call) and is_element(statement):
             kept.append(statement)
         kinds = (Loop, Call, Store) if _is_standard(inline) else (Loop, Call)
         if any(isinstance(s, kinds) and covers(inline, s.site) for s in marks):

@@ -242,7 +242,7 @@ def _keeps_step(count: Carried, loop: Loop) -> bool:
 
     own = moves(count)
     alike = [c.variable for c in loop.carried if own and c is not count and moves(c) == own]
-    stores = (s for s in each(loop.body) if isinstance(s, Store))
+    stores = (s for s in (each(loop.body) if alike else ()) if isinstance(s, Store))
     return any(variable in atoms(s.address) for s in stores for variable in alike)
 
 

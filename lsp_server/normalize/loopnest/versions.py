@@ -38,15 +38,14 @@ def other_reads(copy: Loop, twin: Loop, indices: dict[Node, Node], context: Cont
         if address.loops & foreign or base in passed:
             continue
         if (base, step) in steps:
-            is_field = is_scalar and _is_other_field(address, accesses, step)
-            found += [Read(read.site, address, read.size, borrowed=True)] * is_field
+            if is_scalar and _is_other_field(address, accesses, step):
+                found.append(Read(read.site, address, read.size, borrowed=True))
             continue
         if read.address.loops & copy.bit and not (in_step or is_scalar):
             continue
         is_apart = read.address.loops & copy.bit and copy.trips and copy.trips is twin.trips
-        if base in (
-            moving if is_apart else arrays
-        ):  # a version for a stride of 1 has a shorter one
+        shared_arrays = moving if is_apart else arrays
+        if base in shared_arrays:  # a version for a stride of 1 has a shorter one
             is_new = (
                 in_step
                 and copy.counted
