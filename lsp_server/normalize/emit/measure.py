@@ -96,7 +96,8 @@ class _Measurer:
                 unseen = unseen_reads(statement, self.context)
                 own = each(statement.body, into_loops=False)
                 # What seems unused beside a call is one of its arguments.
-                passes, copied = any(isinstance(s, Call) for s in own), self.context.copied
+                passes = any(isinstance(s, Call) for s in each(statement.body))
+                copied = self.context.copied
                 reads = (s for s in own if isinstance(s, Read))
                 unseen += [s for s in reads if s.borrowed or (passes and s.address not in copied)]
                 self._charge([self.context.values.load(s.address, s.size) for s in unseen], inner)

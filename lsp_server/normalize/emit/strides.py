@@ -7,7 +7,7 @@ from lsp_server.normalize.facts import Stride
 from lsp_server.normalize.flow.algebra import is_condition
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.merges import choices, paths
+from lsp_server.normalize.loopnest.merges import below, choices, paths
 from lsp_server.normalize.loopnest.records import is_filled
 from lsp_server.normalize.loopnest.statements import Loop, Read, Store
 
@@ -49,16 +49,25 @@ class Strides:
         seen, through_memory = set(parts), False
         for node in parts:
             is_hidden = node.op == "join" and node not in self._assigned  # a callee set it
-            if is_hidden or node.op in ("phi", "after", "result", "changed"):
+            held = self._held(node, loop) if node.op == "phi" else None
+            if is_hidden or (node.op in ("phi", "after", "result", "changed") and not held):
                 return "irregular"
             through_memory |= node.op == "load"
-            inputs = self._assigned.get(node) or node.args[node.op == "select" :]
+            inputs = held or self._assigned.get(node) or node.args[node.op == "select" :]
             if node.op in ("select", "join") and not any(arm.loops & loop.bit for arm in inputs):
                 inputs, through_memory = node.args[:1], through_memory or node.op == "join"
             fresh = [x for x in dict.fromkeys(inputs) if x.loops & loop.bit and x not in seen]
             seen.update(fresh)
             parts += fresh
         return "indirect" if through_memory else "irregular"
+
+    def _held(self, variable: Node, loop: Loop) -> list[Node] | None:
+        """The values of one that only some iterations set, as in `if (c) k = index[i]`."""
+        nexts = (c.next for c in loop.carried if c.variable is variable)
+        arms = [arm for following in nexts for arm in choices(following, self._assigned)]
+        others = [arm for arm in arms if arm is not variable]
+        parts = below(others, self._assigned) if variable in arms else {variable}
+        return None if any(x.op == "phi" and x.loops & loop.bit for x in parts) else others
 
     def _first_choice(self, address: Node, parts: list[Node], loop: Loop) -> Node | None:
         """A choice of places that move alike, as `a[min(i + 1, n)]` is, moves as they do.
@@ -76,6 +85,8 @@ class Strides:
         merges = self._assigned | clamps if clamps else self._assigned
         # A path on which the optimiser knew the index has a fixed place.
         places = [x for x in paths(address, loop, merges, values) if x.loops & loop.bit]
+        # An array that has just grown is still the same array.
+        places = [x for x in places if self.context.base(x).root.op != "result"] or places
         split = [values.split(place, loop.index) for place in places]
         if not places or any(rest.loops & loop.bit for _, rest in split):
             return None

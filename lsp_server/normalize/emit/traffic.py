@@ -81,7 +81,7 @@ class Traffic:
         if fresh := self._allocated(loop):
             moving = [s for s in moving if fresh.isdisjoint(self._roots(s.address))]
         # Nor does the end of a text, which some builds find with `strlen`.
-        moving = [s for s in moving if self._lengths.isdisjoint(s.address.args)]
+        moving = [s for s in moving if not (self._lengths and self._ends_text(s.address))]
         lookups = self._context.lookups
         moving = [s for s in moving if not (lookups and self._follows(s.address, lookups))]
         # Nor does a table that only some builds have.
@@ -96,7 +96,7 @@ class Traffic:
             left = self._left_over(moving, inner)
             moving = [s for s in moving if not (s in left and events[s] == "irregular")]
         # Nor does the best element so far, which the optimiser keeps in a register.
-        best = {c.variable for c in loop.carried if _is_position(c, loop)}
+        best = {c.variable for c in loop.carried if _is_position(c, loop, self._assigned)}
         reads = [s for s in moving if isinstance(s, Read)] if best else []
         return {*moving} - {s for s in reads if not best.isdisjoint(walk([s.address]))}
 
@@ -118,7 +118,11 @@ class Traffic:
             return True
         # A merge with no value on record was made in a callee's code.
         arms = map(without_constant, choices(parts[0], self._assigned))
-        return any(arm.op in ("result", "join") and arm.loops & loop.bit for arm in arms)
+        return any(arm.op in ("result", "join", "changed") and arm.loops & loop.bit for arm in arms)
+
+    def _ends_text(self, address: Node) -> bool:
+        parts = walk([address], lambda node: node.op in ("sum", "select"))
+        return not self._lengths.isdisjoint(parts)
 
     def _roots(self, address: Node) -> list[Node]:
         return choices(self._context.base(address).root, self._assigned)
@@ -213,7 +217,7 @@ def _is_fetched(carried: Carried, loop: Loop) -> bool:
     return any(call.is_exact and carried.variable not in call.arguments for call in calls)
 
 
-def _is_position(carried: Carried, loop: Loop) -> bool:
+def _is_position(carried: Carried, loop: Loop, merges: dict[Node, list[Node]]) -> bool:
     """Whether it keeps its value or takes the loop's index."""
-    arms = choices(carried.next, {})
+    arms = choices(carried.next, merges)
     return carried.variable in arms and any(loop.index in atoms(arm) for arm in arms)

@@ -83,7 +83,8 @@ class Arguments:
         unset = {first} - written if optimised or first == convention.results[0] else set()
         if optimised and block.loop and _pushes(block, convention):
             written = written | {*convention.arguments[1:]}  # full, whether set here or earlier
-        passed = self._first(convention.arguments, written | unset)
+        saved = _saved_addresses(machine, block, convention) if optimised and block.loop else set()
+        passed = self._first(convention.arguments, written | unset | saved)
         passed += _stack_arguments(machine, block, convention, written)
         spilled = _spilled(machine, block, convention) if optimised else set()
         copies = known is not None and known.effect == "copy"
@@ -147,6 +148,13 @@ def _spilled(machine: Evaluator, block: Block, convention: Convention) -> set[No
     written = {register for _, instruction in block.code for register in instruction.sets}
     homes: list[Key] = [*cells, *(written - {*convention.float_arguments})]
     return {x for home in homes if (x := machine.state.get(home)) and x.op in FLOAT_OPERATIONS}
+
+
+def _saved_addresses(machine: Evaluator, block: Block, convention: Convention) -> set[int]:
+    """A local's address may stay in its register all through a loop, and be saved over the call."""
+    stored = registers_in(tuple(value for _, i in block.code[:-1] for _, value, _ in i.stores))
+    held = ((x, machine.state.get(x)) for x in stored.intersection(convention.arguments))
+    return {register for register, value in held if value and value.terms in machine.frames}
 
 
 def _stack_arguments(

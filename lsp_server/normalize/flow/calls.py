@@ -1,5 +1,6 @@
 """The effect of a call that was not inlined."""
 
+import re
 from collections.abc import Iterable
 from math import inf
 
@@ -21,6 +22,8 @@ _LEAVES_ARGUMENTS = ("reads", "memory")
 _SETS_ONLY_FIRST = ("write", "append")
 _INPUTS = ("read", "scan")
 _RETURNS_FIRST = ("strcpy", "strncpy", "strcat", "strncat")
+_PACKED_RESULT = re.compile(r"__(?:mul|div)sc3|c(?:sqrt|exp|log|sin|cos|pow)f")
+"""A single-precision complex number comes back in one register."""
 _MAX_EXPONENT = 16
 _MAX_COMPARED = 256
 _MAX_LITERAL = 3
@@ -59,9 +62,12 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     if known and known.effect == "math":
         if symbol == "cabsf":  # it gets both parts of its number in one register
             floats += [machine.halves[value] for value in floats if value in machine.halves]
+        is_packed = _PACKED_RESULT.fullmatch(symbol or "")
         numbers = tuple([values.as_float(value, 8) for value in floats] + integers)
         state.update(dict.fromkeys(registers, _math(machine, known, numbers)))
         state[convention.float_results[1]] = values.node("math", numbers, "imaginary")
+        if is_packed:
+            machine.halves[state[registers[0]]] = state[convention.float_results[1]]
         if symbol and "sincos" in symbol:
             for register, name in zip(convention.arguments, ("sin", "cos"), strict=False):
                 where = machine.value(("reg", register))

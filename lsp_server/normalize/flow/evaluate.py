@@ -249,8 +249,11 @@ class Evaluator:
             self.halves[value] = self.state.get((cell[0], cell[1] + 4), value)
         if value and cell and size == 8 and value.op == "load" and value.data == 4:
             following = self.values.load(self.values.add(value.args[0], self.values.integer(4)), 4)
-            if self.state.get((cell[0], cell[1] + 4)) is following and not self.values.optimised:
+            second = None if self.values.optimised else self.state.get((cell[0], cell[1] + 4))
+            if second is following:
                 value = self.values.load(value.args[0], 8)  # two fields were put together again
+            elif second:  # as in a conjugate
+                self.halves[value] = second
         if value is None and cell and size == 4:
             whole = self.state.get((cell[0], cell[1] - 4))
             if whole is not None and whole.op == "load" and whole.data == 8:

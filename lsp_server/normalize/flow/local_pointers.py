@@ -22,11 +22,19 @@ def local_pointers(induction: Induction) -> dict[Cycle, State]:
     blocks = induction.trace.statements.values() if addresses else ()
     accesses = (x for block in blocks for statement in block for x in _reached(statement))
     found: dict[Cycle, State] = {}
-    if any(not x.terms[1:] and not addresses.keys().isdisjoint(atoms(x)) for x in accesses):
+    is_used = any(not x.terms[1:] and not addresses.keys().isdisjoint(atoms(x)) for x in accesses)
+    if is_used or any(_is_saved(variable, induction) for variable in addresses):
         for variable, address in addresses.items():
             cycle, key = variable.data
             found.setdefault(cycle, {})[key] = address
     return found
+
+
+def _is_saved(variable: Node, induction: Induction) -> bool:
+    """Whether its register is stored and read back in the loop, as an argument's is at a call."""
+    cycle, key = variable.data
+    copies = (c for c in induction.trace.carried[cycle] if c.next is variable)
+    return isinstance(key, int) and any(isinstance(c.variable.data[1], tuple) for c in copies)
 
 
 def _reached(statement: Statement) -> list[Node]:

@@ -3,8 +3,8 @@
 Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
 
-from lsp_server.normalize.flow.algebra import Algebra
-from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.flow.algebra import Algebra, is_condition
+from lsp_server.normalize.flow.values import Node, by_age, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
@@ -18,10 +18,12 @@ from lsp_server.normalize.loopnest.statements import (
     each,
     loops_in,
     operands,
+    rewrite,
 )
 
 _MAX_PATHS = 6
 _MAX_DEPTH = 3
+_MAX_TESTS = 4
 
 
 def restore_choices(body: list[Statement], context: Context) -> bool:
@@ -40,6 +42,41 @@ def restore_choices(body: list[Statement], context: Context) -> bool:
                 found |= chosen is not carried.next
                 carried.next = chosen
     return found
+
+
+def settle_choices(body: list[Statement], context: Context) -> bool:
+    """Unoptimised code chooses again by a test that has been made. Returns whether it did."""
+    values = context.values
+    roots = [value for statement in each(body) for value in operands(statement)]
+    selects = [x for x in walk(roots, lambda x: bool(x.loops)) if x.op == "select" and x.loops]
+    table: dict[Node, Node] = {}
+    for node in by_age(x for x in selects if "select" in (x.args[1].op, x.args[2].op)):
+        if (settled := _settled(node, {}, values, _MAX_TESTS)) is not node:
+            table[node] = values.substitute(settled, dict(table))
+    if table:
+        rewrite(body, lambda value: values.substitute(value, table))
+    return bool(table)
+
+
+def _settled(value: Node, known: dict[Node, bool], values: Algebra, depth: int) -> Node:
+    """`known` has the outcomes of the tests around it."""
+    while value.op == "select" and value.args[0] in known:
+        value = value.args[1 if known[value.args[0]] else 2]
+    if value.op != "select" or not depth:
+        return value
+    test, *arms = value.args
+    sides = [
+        _settled(arm, known | _outcomes(test, outcome, values), values, depth - 1)
+        for arm, outcome in zip(arms, (True, False), strict=True)
+    ]
+    values.address = value.address
+    return value if sides == arms else values.select(test, *sides)
+
+
+def _outcomes(test: Node, outcome: bool, values: Algebra) -> dict[Node, bool]:
+    parts = walk([test], lambda x: is_condition(x) and x.op == ("and" if outcome else "or"))
+    found = dict.fromkeys(parts, outcome)
+    return found | {values.negate(x): not outcome for x in found if x.op == "compare"}
 
 
 def _chosen(

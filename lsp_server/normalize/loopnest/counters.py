@@ -9,7 +9,7 @@ from lsp_server.normalize.lift.instruction import EQUAL
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.equalities import known_index
 from lsp_server.normalize.loopnest.guesses import replace_variables
-from lsp_server.normalize.loopnest.merges import below, paths
+from lsp_server.normalize.loopnest.merges import below, choices, paths
 from lsp_server.normalize.loopnest.prune import only_counts, remove_unused
 from lsp_server.normalize.loopnest.statements import (
     Assign,
@@ -41,6 +41,7 @@ def assume_counters(body: list[Statement], context: Context) -> bool:
             copied = [s.value for s in each(loop.body) if isinstance(s, Store)]
             addresses += [value.args[0] for value in copied if value.op == "load"]
         used = set(walk(addresses, lambda node: node.op in ("sum", "select")))
+        used.update(arm for node in used & merges.keys() for arm in choices(node, merges))
         movers = [c for c in loop.carried if c.variable in used or not loop.counted]
         steps = {c: _step(c, loop, merges, context) for c in movers}
         steps |= {

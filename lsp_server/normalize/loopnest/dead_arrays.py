@@ -25,8 +25,9 @@ def remove_dead_arrays(body: list[Statement], context: Context) -> bool:
         return False
     values = walk(value for statement in each(body) for value in operands(statement))
     uses = [node.args[0] for node in values if node.op == "load"]
-    uses += [s.address for s in each(body) if isinstance(s, Read)]
-    unread = own - {context.base(address) for address in (*uses, *by_age(context.values.escaped))}
+    # An iteration that reads what it has just stored takes the value and not the element.
+    uses += {s.address for s in each(body) if isinstance(s, Read)} - {s.address for s in stores}
+    unread = own - {context.base(address) for address in by_age({*uses, *context.values.escaped})}
     dead = {store for store in stores if context.base(store.address) in unread}
     replace(body, lambda statement: [] if statement in dead else None)
     return bool(dead)

@@ -8,7 +8,16 @@ from lsp_server.normalize.lift.instruction import ALWAYS
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.merges import below, choices
 from lsp_server.normalize.loopnest.reductions import family
-from lsp_server.normalize.loopnest.statements import Call, If, Loop, Read, Store, each, loops_in
+from lsp_server.normalize.loopnest.statements import (
+    accumulates,
+    Call,
+    If,
+    Loop,
+    Read,
+    Store,
+    each,
+    loops_in,
+)
 from lsp_server.normalize.loopnest.totals import arrays_read
 
 
@@ -70,7 +79,7 @@ def _formulas(loop: Loop, context: Context) -> set[Hashable]:
 
 def _reduction_kinds(loop: Loop) -> set[tuple[str | None, bool]]:
     carried = [c for inner in loops_in([loop]) for c in inner.carried]
-    ends = [end for c in carried for end in choices(c.next, {}) if c.variable in end.args]
+    ends = [end for c in carried for end in choices(c.next, {}) if accumulates(c.variable, end)]
     return {(family(end), end.op in FLOAT_OPERATIONS) for end in ends if family(end)}
 
 

@@ -33,9 +33,9 @@ from lsp_server.normalize.loopnest.statements import (
 
 def lines_of(loop: Loop, context: Context) -> range:
     """From after its own line to that of its last statement."""
-    here = context.position(loop.site)
-    if here is None:
-        return range(0)
+    here, source = context.position(loop.site), context.function.source
+    if here is None or (source and here.file == source.file and here.line < source.line):
+        return range(0)  # a callee's line may stray out of its code
     sites = [s.site for s in each(loop.body) if isinstance(s, Store | Call | Loop)]
     sites += loop.rolled
     # One store may serve both arms of a test, and then has the loop's line.
@@ -53,6 +53,8 @@ def lines_of(loop: Loop, context: Context) -> range:
         if accumulates(c.variable, update)
     ]
     lines = [p.line for p in map(context.position, sites) if p and p.file == here.file]
+    if source and context.values.fortran and not context.function.inlined_into:
+        lines = [line for line in lines if line != source.end_line]  # that of its `end`
     return range(here.line + 1, max(lines, default=0) + 1)
 
 

@@ -5,6 +5,7 @@ from itertools import dropwhile, takewhile
 from lsp_server.normalize.flow.values import Values, atoms, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.extents import lines_of
+from lsp_server.normalize.loopnest.records import is_filled
 from lsp_server.normalize.loopnest.short_vectors import ends_vectors
 from lsp_server.normalize.loopnest.statements import (
     Loop,
@@ -12,6 +13,7 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     each,
+    loops_in,
     operands,
 )
 
@@ -34,11 +36,14 @@ def is_new_field(store: Statement, copy: Loop, twin: Loop, values: Values) -> bo
 def restore_fields(loop: Loop, level: list[Statement], context: Context) -> None:
     """Vector code loads whole records, whichever fields it needs. Its scalar tail does not."""
     lines, tail = lines_of(loop, context), _tail(loop, level)
+    others = (x for x in loops_in(level, into_loops=False) if x is not loop)
+    taken = {at.line for x in others if (at := context.position(x.site))}
     reads = [
         s
         for s in each(level, into_loops=False)
         if isinstance(s, Read) and (at := context.position(s.site))
-        if lines.start - 1 <= at.line < max(lines.start, lines.stop) or s in tail
+        if lines.start - 1 <= at.line < max(lines.start, lines.stop)
+        or (s in tail and at.line not in taken)
     ]
     wide = {read.site for read in reads if read.size > 8}
     scalars = [read for read in reads if read.site not in wide]
@@ -68,8 +73,9 @@ def restore_fields(loop: Loop, level: list[Statement], context: Context) -> None
 
 
 def _fill(reads: list[Read], size: int) -> bool:
-    """Whether they take every byte of a record."""
-    return len({(x.address.constant + n) % size for x in reads for n in range(x.size)}) == size
+    """Whether they take every byte of a record, but its padding."""
+    first = min(read.address.constant for read in reads)
+    return is_filled(size, {((x.address.constant - first) % size, x.size) for x in reads})
 
 
 def _tail(loop: Loop, level: list[Statement]) -> set[Read]:

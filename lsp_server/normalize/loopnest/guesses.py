@@ -33,7 +33,10 @@ def assume_steady(body: list[Statement], context: Context) -> bool:
     table = dict(context.steady)
     if context.values.fortran:
         table |= dict.fromkeys(_first_strides(body, context), context.values.one)
+    lengths = {loop: loop.trips for loop in loops_in(body) if loop.trips and loop.trips.terms}
     replace_variables(body, table, context)
+    for loop, trips in lengths.items():  # a container that has been filled is not empty
+        loop.trips = loop.trips if loop.trips and loop.trips.terms else trips
     carried = [c for loop in loops_in(body) for c in loop.carried]
     merges = assignments(body) if any(c.next.op == "join" for c in carried) else {}
     reloaded = {c.variable: c.initial for c in carried if _is_reloaded(c, merges)}
@@ -102,7 +105,7 @@ def _drop_keepers(body: list[Statement], context: Context) -> bool:
 
 def _is_reloaded(carried: Carried, merges: dict[Node, list[Node]]) -> bool:
     """From memory or an outer loop's counter, on the paths where a call spoiled its register."""
-    return {*choices(carried.next, merges)} == {carried.variable, carried.initial}
+    return {*choices(carried.next, merges), carried.initial} == {carried.variable, carried.initial}
 
 
 def replace_variables(body: list[Statement], table: dict[Node, Node], context: Context) -> None:

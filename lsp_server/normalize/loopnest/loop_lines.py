@@ -4,6 +4,7 @@ from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Block, Cycle
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.extents import lines_of
 from lsp_server.normalize.loopnest.repeats import goes_on_from
 from lsp_server.normalize.loopnest.statements import (
     Break,
@@ -14,6 +15,7 @@ from lsp_server.normalize.loopnest.statements import (
     Site,
     Statement,
     Store,
+    bodies,
     each,
     is_block_move,
     loops_in,
@@ -111,6 +113,18 @@ def _blocks_before(cycle: Cycle) -> list[Block]:
     return blocks
 
 
+def _other_side(loop: Loop, around: list[Statement], context: Context) -> Loop | None:
+    """Its version for the other outcome of a test in its body, if that has its head already."""
+    for test in (s for s in around if isinstance(s, If) and s.then and s.otherwise):
+        sides = [loops_in(arm, into_loops=False) for arm in bodies(test)]
+        others = sides[loop in sides[0]] if loop in sides[0] + sides[1] else []
+        for twin in (x for x in others if x.trips is loop.trips and lines_of(x, context)):
+            head, at = context.line(twin.site), context.line(test.site)
+            if head and at and head <= at <= (context.line(loop.site) or head):
+                return twin
+    return None
+
+
 def find_line(
     loop: Loop, siblings: list[Statement], parent: Position | None, context: Context
 ) -> None:
@@ -123,11 +137,16 @@ def find_line(
     if here is None or here.line < first:
         return
     around = list(each(siblings, into_loops=False))
+    if twin := _other_side(loop, around, context):
+        loop.site = twin.site
+        return
     taken = {position(s.site) for s in around if isinstance(s, Store | Call | Loop)}
     lines_taken = {found.line for found in taken if found}
     # An array statement has no head, and may follow the epilogue of another loop.
     others = each([s for s in around if isinstance(s, Loop) and s is not loop])
-    worked = {at.line for s in others if isinstance(s, Store) and (at := position(s.site))}
+    work = [s.site for s in others if isinstance(s, Store)]
+    sums = (c.next for x in loops_in(others) for c in x.carried if c.next.op in FLOAT_OPERATIONS)
+    worked = {at.line for x in (*work, *(Site(y.address) for y in sums)) if (at := position(x))}
     candidates = [s.site for s in around if isinstance(s, If)]
     start = loop.site.address
     candidates += [Site(at) for at, _ in context.lines.within(start, start + _EPILOGUE_BYTES)]

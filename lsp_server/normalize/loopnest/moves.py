@@ -6,7 +6,7 @@ only where it can prove that safe. Doing it everywhere makes the builds agree.
 
 from functools import partial
 
-from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, widened
 from lsp_server.normalize.flow.values import Node, atoms
 from lsp_server.normalize.library import MAX_INLINE_BYTES, known_callee
 from lsp_server.normalize.loopnest.context import Context
@@ -101,7 +101,7 @@ class _Mover:
         shown = [statement for statement in shown if statement not in overwritten]
         rows = [s for s in shown if isinstance(s, Loop) and self._is_row(s, loop)]
         # A register may be left with what memset returned, or step from row to row.
-        ends = [end for c in loop.carried for end in choices(c.next, {})]
+        ends = [end for c in loop.carried for end in map(widened, choices(c.next, {}))]
         idle = not ends or (bool(rows) and not any(end.op in _REDUCING for end in ends))
         whole = len(stores) + len(rows) == len(shown) and idle
         stores = stores if whole else [s for s in stores if self._may_be_call(s, loop)]
@@ -133,9 +133,15 @@ class _Mover:
             only_moves = all(isinstance(s, Store | Read) for s in arms)
             if not (stores and only_moves and all(self._is_move(s, loop) for s in stores)):
                 return None
+            stores.sort(key=lambda store: bool(store.value.terms))  # a copy stands for both sides
             return [*(s for s in arms if isinstance(s, Read)), *stores]
 
         loop.body = [x for statement in loop.body for x in change(statement) or [statement]]
+        for store in (s for s in loop.body if isinstance(s, Store) and s.value.op == "select"):
+            test, *arms = store.value.args
+            sides = [Store(store.site, store.address, arm, store.size) for arm in arms]
+            if not test.loops & varying and all(self._is_move(side, loop) for side in sides):
+                store.value = max(arms, key=lambda arm: bool(arm.loops & loop.bit))
 
     def _moves_in(self, stores: list[Store], loop: Loop) -> list[Store]:
         """Those that leave no gap in their array, alone or as a record's parts, and are no swap."""

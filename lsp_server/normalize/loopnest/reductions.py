@@ -7,6 +7,7 @@ from lsp_server.normalize.facts import Role
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition, widened
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.loopnest.carried import is_repeatable
+from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import below, choices, made_from, users_below
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.statements import (
@@ -136,7 +137,7 @@ def _inside(loop: Loop) -> tuple[dict[Node, list[Node]], set[Node]]:
     return definitions(loop.body), set(uses)
 
 
-def mark_steppers(body: list[Statement], *, optimised: bool) -> bool:
+def mark_steppers(body: list[Statement], context: Context) -> bool:
     """The optimiser may work out where they end, or test a counter instead. Returns if any."""
     found = [
         c
@@ -146,7 +147,8 @@ def mark_steppers(body: list[Statement], *, optimised: bool) -> bool:
         or (not _adds_output(c, loop) and (_is_geometric(c, loop) or _only_steps(c, loop)))
         or _counts_iterations(c, loop)
         or _keeps_step(c, loop)
-        or (optimised and _is_for_callee(c, loop))
+        or (context.optimised and _is_for_callee(c, loop))
+        or getattr(context.parameters.get(c.initial), "kind", None) == "pointer"
     ]
     for carried in found:
         carried.stepper = True

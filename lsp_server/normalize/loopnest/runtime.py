@@ -66,7 +66,8 @@ def remove_temporaries(body: list[Statement], context: Context, spared: set[Stat
             if statement in spared or (local := context.base(statement.address)) in indexed:
                 return None
             if isinstance(statement, Store) and not context.optimised and local not in passed:
-                is_field = statement.value.op == "load" and context.variable_at(*local)
+                variable = statement.value.op == "load" and context.variable_at(*local)
+                is_field = variable and not variable.rank
                 context.copied.update(statement.value.args if is_field else ())
             return []
         return None
