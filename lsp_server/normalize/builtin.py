@@ -1,7 +1,6 @@
 """The built-in normaliser: from a function's code to its statements, and on to its C and facts."""
 
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from lsp_server.binary.functions import span_of
 from lsp_server.binary.image import Range, Symbol
 from lsp_server.binary.program import Function, Inline, LineTable, Position, Program
+from lsp_server.normalize.depth import allow_deep_recursion
 from lsp_server.normalize.emit.arrays import Arrays
 from lsp_server.normalize.emit.callees import Callees
 from lsp_server.normalize.emit.likely import with_likely_reductions
@@ -53,7 +53,6 @@ from lsp_server.normalize.loopnest.statements import (
 from lsp_server.normalize.loopnest.structure import structure
 from lsp_server.normalize.specialisations import generality
 
-_RECURSION_LIMIT = 100_000  # values nest as deep as a function's longest chain of operations
 _PROLOGUE = 12
 _UNROLLING_ROUNDS = 2
 
@@ -75,7 +74,7 @@ class Builtin:
     name = "builtin"
 
     def __init__(self, program: Program) -> None:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        allow_deep_recursion()
         self.program = program
         self.routines = Routines(program.image, program.dead_ends, program.arities)
         self._functions = {function.entry: function for function in program.functions}
@@ -173,6 +172,8 @@ class Builtin:
         solved = trial[1] if trial and is_solved else None
         values = solved.values if solved else self._values(function, graph, optimised=optimised)
         values.statics = statics or {}
+        if function.language == "c++" and not optimised:
+            values.named = {x.frame for x in function.variables if x.frame is not None}
         with_uses = not (optimised or changed or statics or prologue) and bool(function.variables)
         body, induction, steady = self._structure(
             function, graph, values, solved, with_uses=with_uses

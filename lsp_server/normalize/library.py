@@ -160,6 +160,7 @@ _ALGORITHM = re.compile(
 _CONTAINER_MEMBER = re.compile(r"\b(?:vector|valarray|basic_string|map|set|list|deque)::[^:]+$")
 _ALWAYS_CALLED = re.compile(
     r"::resize$|deque::(?:operator\[\]|at|back|front|pop_\w+)$|::(?:push|emplace)_back$"
+    r"|(?:stack|queue)::(?:top|front|back|pop|push|emplace)$"
     r"|basic_string::[^:]+$|shared_ptr::(?:~?(?:__)?shared_ptr|operator=)$"
 )
 _ACCESSOR = re.compile(

@@ -54,8 +54,9 @@ class Strides:
                 return "irregular"
             through_memory |= node.op == "load"
             inputs = held or self._assigned.get(node) or node.args[node.op == "select" :]
-            if node.op in ("select", "join") and not any(arm.loops & loop.bit for arm in inputs):
-                inputs, through_memory = node.args[:1], through_memory or node.op == "join"
+            is_choice = held or node.op in ("select", "join")
+            if is_condition(node) or (is_choice and not any(x.loops & loop.bit for x in inputs)):
+                inputs, through_memory = (), True
             fresh = [x for x in dict.fromkeys(inputs) if x.loops & loop.bit and x not in seen]
             seen.update(fresh)
             parts += fresh

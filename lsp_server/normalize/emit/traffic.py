@@ -112,13 +112,21 @@ class Traffic:
     def _is_returned(self, address: Node, loop: Loop) -> bool:
         """On any path: optimised Fortran copies an array section only if it has gaps."""
         parts = atoms(address)
-        if len(parts) != 1 or not address.loops & loop.bit:
+        if parts[1:] and all(x.op != "index" for x in walk(parts, lambda x: bool(x.loops))):
+            parts = (self._context.base(address).root,)
+        if len(parts) != 1 or not parts[0].loops & loop.bit:
             return False
         if any(c.variable is parts[0] and _is_fetched(c, loop) for c in loop.carried):
             return True
-        # A merge with no value on record was made in a callee's code.
+        if parts[0].op == "load":
+            return self._is_returned(parts[0].args[0], loop)
         arms = map(without_constant, choices(parts[0], self._assigned))
-        return any(arm.op in ("result", "join", "changed") and arm.loops & loop.bit for arm in arms)
+        return any(arm.loops & loop.bit and self._is_a_callees(arm) for arm in arms)
+
+    def _is_a_callees(self, value: Node) -> bool:
+        """A merge with no value on record was made in a callee's code, as was a loop's result."""
+        is_left = value.op == "after" and not value.data[0] & self._bits
+        return is_left or value.op in ("result", "join", "changed")
 
     def _ends_text(self, address: Node) -> bool:
         parts = walk([address], lambda node: node.op in ("sum", "select"))

@@ -36,6 +36,8 @@ class Algebra(Values):
         """Address 0 of the image: every global is an offset from it."""
         self.escaped: set[Node] = set()
         """In unoptimised code, the sums that were stored or passed on, and may be addresses."""
+        self.named: set[int] = set()
+        """Where the variables of unoptimised C++ start in the frame."""
         self.statics: dict[int, bytes] = {}
         """The content of variables that are taken for constants, by address."""
         self.anchors: dict[Node, int] = {}

@@ -16,6 +16,7 @@ from lsp_server.normalize.lift.instruction import registers_in
 _READS_ANY = ("io", "mpi", "blas", "writes", "container", "stop", "memory")
 _ACCUMULATING = ("fadd", "fsub", "fmax", "fmin")
 _MAX_STACK_ARGUMENTS = 32
+_MAX_TEMPORARY = 32
 _WORD = 8
 
 
@@ -72,7 +73,9 @@ class Arguments:
         floats = in_registers(machine, convention.float_arguments[: arity.floats])
         shown = [_referent(machine, value) for value in self.integers] + self.floats
         others = [_referent(machine, value) for value in pointers[len(self.integers) :]]
-        return Passed(pointers, shown, others + floats[len(self.floats) :])
+        return Passed(
+            pointers, shown, others + floats[len(self.floats) :] + _fields(machine, pointers)
+        )
 
     def guessed(self) -> Passed:
         machine, block, convention = self._machine, self._block, self._convention
@@ -96,7 +99,7 @@ class Arguments:
         given = [x for x in passed[len(unset) :] if x not in spilled]
         given = [x for x in given if optimised or x not in unmeant or x in integers]
         unshown = [_referent(machine, value) for value in given]
-        unshown += _imaginary_parts(machine, given) if machine.values.fortran else []
+        unshown += (_imaginary_parts if machine.values.fortran else _fields)(machine, given)
         # What a search found may be in its register already.
         unshown += [value for value in passed[: len(unset)] if _is_left_by_loop(value)]
         unshown += self._first(convention.float_arguments, written - _read_again(block))
@@ -114,6 +117,19 @@ def _imaginary_parts(machine: Evaluator, passed: list[Node]) -> list[Node]:
     firsts = [x for x in passed if (x.terms, x.constant) in cells and not x.constant % _WORD]
     seconds = [(x.terms, x.constant + size) for x in firsts for size in (_WORD // 2, _WORD)]
     return [machine.state[cell] for cell in seconds if cell in cells and cell in machine.state]
+
+
+def _fields(machine: Evaluator, passed: list[Node]) -> list[Node]:
+    """The later ones of a temporary, as in `f(Point(x, y))`. They end at the next variable."""
+    named, found = machine.values.named, []
+    temporaries = (x for x in passed if named and x.terms == machine.values.stack.terms)
+    for start in (x for x in temporaries if x.constant not in named and machine.is_private(x)):
+        for offset in range(start.constant + 4, start.constant + _MAX_TEMPORARY, 4):
+            if offset in named:
+                break
+            value = machine.state.get((start.terms, offset))
+            found += [value] if value and value.op not in ("phi", "changed") else []
+    return found
 
 
 def _is_left_by_loop(value: Node) -> bool:

@@ -365,6 +365,7 @@ class _Merger:
             self.grown.append(twin)
         twin.may_recur |= copy.may_recur and bool(extra)
         for store in (s for s in extra if isinstance(s, Store) and not copy.library):
+            store.has_rival |= store.conditional and copy.factor == 1
             store.conditional |= copy.conditional or not outer
         for statement in each(extra):
             owners.setdefault(self.like.key(statement), []).append(owner)

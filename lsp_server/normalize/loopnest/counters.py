@@ -127,9 +127,17 @@ def _usual_step(carried: Carried, loop: Loop, context: Context) -> Node | None:
         is_one = unusual and len(steps) == 1 and not any(step.loops & loop.bit for step in steps)
         return steps.pop() if is_one and values.zero not in steps else None
     tests = (x for x in walk([carried.next], lambda x: x.op != "load") if x.op == "compare")
-    table = {x: values.integer(x.data[0] != EQUAL) for x in tests if known_index(x, loop, context)}
+    table = {x: values.integer(x.data[0] != EQUAL) for x in tests if _is_once(x, loop, context)}
     step = values.subtract(values.substitute(carried.next, table), carried.variable)
     return None if not table or step.loops & loop.bit else step
+
+
+def _is_once(test: Node, loop: Loop, context: Context) -> bool:
+    """Whether its sides are equal in one iteration at most, as in `(i | j | k) == 0`."""
+    values, (left, right) = context.values, test.args
+    parts = walk([left], lambda x: x.op == "or") if right is values.zero else [left]
+    tests = (values.node("compare", (part, right), test.data) for part in parts)
+    return any(known_index(x, loop, context) for x in tests)
 
 
 def _picks(condition: Node, loop: Loop, context: Context) -> bool:

@@ -8,13 +8,14 @@ from lsp_server.normalize.lift.instruction import ALWAYS
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.merges import below, choices
 from lsp_server.normalize.loopnest.reductions import family
+from lsp_server.normalize.loopnest.rescaling import summands
 from lsp_server.normalize.loopnest.statements import (
-    accumulates,
     Call,
     If,
     Loop,
     Read,
     Store,
+    accumulates,
     each,
     loops_in,
 )
@@ -38,6 +39,9 @@ def reduce_apart(loop: Loop, other: Loop, merges: dict[Node, list[Node]], contex
         apart.append(all(starts) and starts[0] != starts[1])
     if is_whole and all(x.factor == 1 for x in loops_in([*pair])):
         first, second = (_formulas(x, context) for x in pair)
+        apart.append(bool(first and second) and first.isdisjoint(second))
+    if context.values.fortran and loop.factor == other.factor > 1:  # neither is an epilogue
+        first, second = (_terms(x, context) for x in pair)
         apart.append(bool(first and second) and first.isdisjoint(second))
     return any(apart) or any(
         _uses_result(first, second, merges) for first, second in (pair, pair[::-1])
@@ -75,6 +79,12 @@ def _formulas(loop: Loop, context: Context) -> set[Hashable]:
             way = min(test.data[0], ALWAYS ^ test.data[0])
             found.update((way, n, x) for n, x in enumerate(test.args) if x not in moving)
     return found
+
+
+def _terms(loop: Loop, context: Context) -> set[Hashable]:
+    """The shapes of what it adds up."""
+    sums = (c for c in loop.carried if c.next.op in ("fadd", "fsub"))
+    return {context.shape(term) for carried in sums for term in summands(carried)}
 
 
 def _reduction_kinds(loop: Loop) -> set[tuple[str | None, bool]]:

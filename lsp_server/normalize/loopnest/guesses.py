@@ -105,7 +105,9 @@ def _drop_keepers(body: list[Statement], context: Context) -> bool:
 
 def _is_reloaded(carried: Carried, merges: dict[Node, list[Node]]) -> bool:
     """From memory or an outer loop's counter, on the paths where a call spoiled its register."""
-    return {*choices(carried.next, merges), carried.initial} == {carried.variable, carried.initial}
+    others = {*choices(carried.next, merges)}
+    starts = others - {carried.variable}
+    return starts < others and starts in (set(), {*choices(carried.initial, merges)})
 
 
 def replace_variables(body: list[Statement], table: dict[Node, Node], context: Context) -> None:

@@ -36,7 +36,7 @@ class Store:
     fills: bool = False
     """Lanes that are not followed set the rest of its record."""
     has_rival: bool = False
-    """Another version of its loop computes what it puts there."""
+    """Another version of its loop computes what it puts there, or has it under a test."""
 
 
 @dataclass(eq=False)
