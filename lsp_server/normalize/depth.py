@@ -1,4 +1,4 @@
-"""Makes room for deep recursion: values nest as deep as a function's longest chain of operations."""
+"""Makes room for recursion: values nest as deep as a function's longest chain of operations."""
 
 import resource
 import sys

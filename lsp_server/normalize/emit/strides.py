@@ -56,7 +56,10 @@ class Strides:
             inputs = held or self._assigned.get(node) or node.args[node.op == "select" :]
             is_choice = held or node.op in ("select", "join")
             if is_condition(node) or (is_choice and not any(x.loops & loop.bit for x in inputs)):
-                inputs, through_memory = (), True
+                test = node.args[0] if node.op == "select" else node
+                # Without an instruction for it, `floor` takes a test too.
+                rounds = test.op == "compare" and any(x.op == "to_float" for x in test.args)
+                inputs, through_memory = (test.args, through_memory) if rounds else ((), True)
             fresh = [x for x in dict.fromkeys(inputs) if x.loops & loop.bit and x not in seen]
             seen.update(fresh)
             parts += fresh

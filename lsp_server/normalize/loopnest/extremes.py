@@ -41,7 +41,7 @@ def mark_extremes(body: list[Statement], context: Context) -> bool:
         # To note where an extreme was found is no use of it.
         merges |= {c.next.args[0]: [loop.index] for c in found if c.next.op == "select"}
         extremes = [carried for carried, operator in found.items() if operator != "^"]
-        merges |= {test: [loop.index] for test in _contests(extremes, merges)}
+        merges |= {test: [loop.index] for test in _contests(extremes, loop, merges)}
         branches = [x for c in found for x in _branches(c, loop, merges, context)]
         merges |= {branch.args[0]: [loop.index] for branch in branches}
         tests = {c.next.args[0] for c in found if c.next.op == "select"}
@@ -186,9 +186,13 @@ def _operator(
     return "min" if (widened(taken) is widened(compared[0])) == (order == LESS) else "max"
 
 
-def _contests(extremes: list[Carried], merges: dict[Node, list[Node]]) -> list[Node]:
+def _contests(extremes: list[Carried], loop: Loop, merges: dict[Node, list[Node]]) -> list[Node]:
     """The comparisons from which their next values are chosen."""
-    return [x for x in below([c.next for c in extremes], merges) if x.op == "compare"]
+    parts = below([c.next for c in extremes], merges)
+    pairs = {frozenset(x.args) for x in parts if family(x) in ("min", "max")}
+    tests = [s.condition for s in each(loop.body) if isinstance(s, If)] if pairs else []
+    alike = [test for test in tests if frozenset(test.args) in pairs]
+    return [x for x in (*parts, *alike) if x.op == "compare"]
 
 
 def _used(loop: Loop, others: list[Carried], merges: dict[Node, list[Node]]) -> set[Node]:

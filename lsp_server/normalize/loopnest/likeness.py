@@ -8,6 +8,7 @@ from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
     Call,
+    Carried,
     Loop,
     Read,
     Statement,
@@ -89,6 +90,7 @@ class Likeness:
             depth(loop),
             len({(self.key(inner), bool(self.arrays(inner))) for inner in nested[1:]}),
             len(gathered),
+            any(_picks_places(c, addresses) for inner in nested for c in inner.carried),
             len({(self.key(inner), base) for inner, base, stride in strides if stride.terms}),
             len(self.work(loop)),
             any(address.loops & loop.bit for address in addresses) or bool(nested[1:]),
@@ -100,6 +102,12 @@ class Likeness:
             loop.counted,
             loop.factor,
         )
+
+
+def _picks_places(count: Carried, addresses: set[Node]) -> bool:
+    """Whether it is a subscript that only some iterations move on."""
+    keeps = count.next.op == "select" and count.variable in count.next.args
+    return keeps and any(count.variable in address.args for address in addresses)
 
 
 def _is_one_array(base: Base) -> bool:

@@ -5,6 +5,7 @@ only where it can prove that safe. Doing it everywhere makes the builds agree.
 """
 
 from functools import partial
+from itertools import pairwise
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, widened
 from lsp_server.normalize.flow.values import Node, atoms
@@ -39,6 +40,7 @@ def separate_moves(body: list[Statement], context: Context) -> bool:
     replace(body, mover.separate)
     if not context.values.fortran:  # it allocates at least a byte, and so more than it clears
         mover.drop_first_clearings(body)
+        mover.drop_last_moves(body)
     for level in [body, *(loop.body for loop in loops_in(body))]:
         mover.fuse(level)
     return mover.changed
@@ -227,6 +229,20 @@ class _Mover:
                         fresh.add(self.values.load(statement.address, statement.size))
         if cleared:
             replace(body, lambda statement: [] if statement in cleared else None)
+            self.changed = True
+
+    def drop_last_moves(self, body: list[Statement]) -> None:
+        """The optimiser drops the clearing of what is freed next."""
+        order = [s for s in (each(body) if self.moves else ()) if isinstance(s, Loop | Call)]
+        idle = {
+            loop
+            for loop, call in pairwise(order)
+            if isinstance(loop, Loop) and loop in self.moves
+            if isinstance(call, Call) and call.symbol == "free"
+            if self.context.base(self.moves[loop].address).root in operands(call)
+        }
+        if idle:
+            replace(body, lambda statement: [] if statement in idle else None)
             self.changed = True
 
     def _is_first(self, store: Store, loop: Loop) -> bool:

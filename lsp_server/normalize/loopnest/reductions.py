@@ -157,16 +157,12 @@ def mark_steppers(body: list[Statement], context: Context) -> bool:
 
 def _adds_output(carried: Carried, loop: Loop) -> bool:
     """Whether it adds up a number that only seems fixed: the loop or a callee may have set it."""
-    if carried.next.op == "after":
-        inner = ((c, x) for x in loops_in(loop.body) for c in x.carried)
-        return any(c.variable in carried.next.args and _adds_output(c, x) for c, x in inner)
     if carried.next.op not in FLOAT_OPERATIONS:
         return False
     terms = list(walk([carried.next], lambda node: node.op in FLOAT_OPERATIONS))
     places = {x.args[0] for x in terms if x.op == "load" and not x.loops & loop.bit}
     stores = (s for s in (each(loop.body) if places else ()) if isinstance(s, Store))
-    parts = (*terms, *(atom for place in places for atom in atoms(place)))
-    return any(x.op == "changed" for x in parts) or any(s.address in places for s in stores)
+    return any(x.op == "changed" for x in terms) or any(s.address in places for s in stores)
 
 
 def _is_flag(carried: Carried, loop: Loop) -> bool:

@@ -4,9 +4,10 @@ It follows a value through every copy, and passes over what came from dropped co
 only the C and the model's facts rest on it. A verdict may only take it as an assumption.
 """
 
-from lsp_server.normalize.flow.algebra import widened
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, widened
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import shows
 from lsp_server.normalize.loopnest.reductions import family, reductions
 from lsp_server.normalize.loopnest.statements import (
@@ -146,7 +147,8 @@ class _Inside:
     def _is_meant(self, value: Node) -> bool:
         """An offset, or a variable in memory, whose address Fortran would pass."""
         in_memory = value.op == "phi" and isinstance(value.data[1], tuple)
-        return value.op == "sum" or (in_memory and self.context.values.fortran)
+        is_float = any(arm.op in FLOAT_OPERATIONS for arm in choices(value, {}))
+        return value.op == "sum" or ((in_memory or is_float) and self.context.values.fortran)
 
     def _does_work(self, statement: Statement, held: set[Node], terms: set[Node]) -> bool:
         if isinstance(statement, Store):
