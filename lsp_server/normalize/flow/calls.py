@@ -22,8 +22,8 @@ _LEAVES_ARGUMENTS = ("reads", "memory")
 _SETS_ONLY_FIRST = ("write", "append")
 _INPUTS = ("read", "scan")
 _RETURNS_FIRST = ("strcpy", "strncpy", "strcat", "strncat")
-_PACKED_RESULT = re.compile(r"__(?:mul|div)sc3|c(?:sqrt|exp|log|sin|cos|pow)f")
-"""A single-precision complex number comes back in one register."""
+_PACKED = re.compile(r"__(?:mul|div)sc3|c(?:sqrt|exp|log|sin|cos|pow)f")
+"""A single-precision complex number is passed and returned in one register."""
 _MAX_EXPONENT = 16
 _MAX_COMPARED = 256
 _MAX_LITERAL = 3
@@ -60,9 +60,9 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     registers = (*convention.results, *convention.float_results)
     _raise_doubts(machine, symbol, known, arguments.written - {convention.stack, convention.frame})
     if known and known.effect == "math":
-        if symbol == "cabsf":  # it gets both parts of its number in one register
+        is_packed = _PACKED.fullmatch(symbol or "")
+        if (is_packed and not machine.values.optimised) or symbol == "cabsf":
             floats += [machine.halves[value] for value in floats if value in machine.halves]
-        is_packed = _PACKED_RESULT.fullmatch(symbol or "")
         numbers = tuple([values.as_float(value, 8) for value in floats] + integers)
         state.update(dict.fromkeys(registers, _math(machine, known, numbers)))
         state[convention.float_results[1]] = values.node("math", numbers, "imaginary")

@@ -107,6 +107,11 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
     return kernels
 
 
+def _is_deque(inline: Inline) -> bool:
+    """A member of one, or of a stack or a queue that is made of one."""
+    return _is_standard(inline) and "5deque" in (inline.symbol or "")
+
+
 def _called_back(algorithm: Inline) -> list[Inline]:
     """What it runs for each element: the user's code, or a container's assignment."""
     found: list[Inline] = []
@@ -130,9 +135,15 @@ def _note_container_state(
         is_hidden = value.op in ("result", "join", "after", "changed") or value in held
         return is_hidden or any(inline.covers(value.address) for inline in containers)
 
+    has_ends = any(map(_is_deque, containers))
+    ends = {s.address.terms for s in each(body) if isinstance(s, Read)} if has_ends else set()
     for carried in (c for loop in loops_in(body) for c in loop.carried if c.variable in held):
         if all(map(is_its_own, _changes(carried, sources, bits))):
-            table[carried.variable] = context.values.substitute(carried.initial, dict(table))
+            variable, values = carried.variable, context.values
+            if variable.terms in ends:  # as if `front()` had returned it
+                table[variable] = values.node("result", (), variable.id, variable.loops)
+                continue
+            table[variable] = values.substitute(carried.initial, dict(table))
             if carried.next.op in ("select", "join"):  # the rest of the iteration reads that
                 table[carried.next] = table[carried.variable]
     context.steady = context.steady | table
@@ -196,7 +207,7 @@ def _hide_results(
     values, bits = context.values, sum(loop.bit for loop in loops_in(taken))
     memo: dict[Node, Node] = {}
     tainted: set[Node] = set()
-    picks = _is_standard(inline) and "5deque" in (inline.symbol or "")  # the block of an element
+    picks = _is_deque(inline)  # the block of an element
 
     def visit(node: Node) -> Node:
         if node not in memo and node.args:
