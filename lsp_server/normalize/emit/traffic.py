@@ -73,7 +73,7 @@ class Traffic:
         moving = [event for event in events if swept.isdisjoint(self._arrays(event.address))]
         # Nor does the one at which a search stopped, which some builds reach within the search.
         searches = sum(child.bit for child in inner if _is_search(child))
-        found = [s for s in moving if self._follows(s.address, searches)] if searches else []
+        found = [s for s in moving if searches and self._follows(s.address, searches)]
         copies = {self._statement(s) for s in found} - {None}
         moving = [s for s in moving if not (found and (s in found or self._statement(s) in copies))]
         # Nor does a field of what a callee has just returned.
@@ -83,7 +83,7 @@ class Traffic:
         # Nor does the end of a text, which some builds find with `strlen`.
         moving = [s for s in moving if not (self._lengths and self._ends_text(s.address))]
         lookups = self._context.lookups
-        moving = [s for s in moving if not (lookups and self._follows(s.address, lookups))]
+        moving = [s for s in moving if not (lookups and self._follows(s.address, lookups, loop))]
         # Nor does a table that only some builds have.
         tables = _jump_tables(loop) | {s.address for s in moving if s.site in self._dispatching}
         moving = [s for s in moving if not (s.address in tables or self._is_table(s.address))]
@@ -164,9 +164,10 @@ class Traffic:
         pointer = root.args[0] if root.op == "load" else root
         return pointer.op == "math" and pointer.data == "ctype"
 
-    def _follows(self, address: Node, loops: int) -> bool:
-        """Whether it is where one of these loops stopped."""
+    def _follows(self, address: Node, loops: int, within: Loop | None = None) -> bool:
+        """Whether it is where one of these loops stopped, and `within` that one."""
         parts = list(walk([address], lambda node: node.op != "after"))
+        parts = [node for node in parts if within is None or node.loops & within.bit]
         merges = self._assigned
         arms = [arm for node in parts if node in merges for arm in choices(node, merges)]
         parts += walk(arms, lambda node: node.op != "after")

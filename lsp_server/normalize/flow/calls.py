@@ -63,7 +63,9 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
         is_packed = _PACKED.fullmatch(symbol or "")
         if (is_packed and not machine.values.optimised) or symbol == "cabsf":
             floats += [machine.halves[value] for value in floats if value in machine.halves]
-        numbers = tuple([values.as_float(value, 8) for value in floats] + integers)
+        # A constant of single precision leaves the upper half of its register empty.
+        sizes = [4 if abs(value.constant) < 1 << 32 else 8 for value in floats]
+        numbers = (*map(values.as_float, floats, sizes), *integers)
         state.update(dict.fromkeys(registers, _math(machine, known, numbers)))
         state[convention.float_results[1]] = values.node("math", numbers, "imaginary")
         if is_packed:

@@ -68,7 +68,7 @@ class _Guesser:
             return None
         if passed and earlier.op == "load" and self._is_blank(earlier):  # as a returned structure
             return None
-        if passed and not earlier.terms:
+        if passed and not earlier.terms and not self._is_extent(passed[0], earlier):
             return self.values.node("changed", (), self.induction.cell_of(node))
         return earlier
 
@@ -97,6 +97,13 @@ class _Guesser:
             if len(parts) > _MAX_TRACED:
                 return None
         return [part for part in parts if part in self.induction.changes]
+
+    def _is_extent(self, change: Node, earlier: Node) -> bool:
+        """A fixed extent in the descriptor of a local array, as after `allocate(x(3, n))`."""
+        cell = self.induction.cell_of(change)
+        is_local = isinstance(cell, tuple) and cell[0] == self.values.stack.terms
+        is_number = not earlier.terms and earlier.constant > 0
+        return self.values.fortran and is_local and is_number and not self._is_alone(change)
 
     def _was_popped(self, change: Node, earlier: Node) -> bool:
         """A count that the loop has just lowered is that of a stack, which the callee pushes on."""

@@ -12,6 +12,7 @@ from lsp_server.normalize.loopnest.statements import (
     Assign,
     Call,
     Carried,
+    If,
     Loop,
     Read,
     Statement,
@@ -162,6 +163,9 @@ def _by_index(loop: Loop, context: Context) -> dict[Node, Node]:
         counts = carried.home is None or carried.variable in used
         if following.op == "sum" and not step.loops & loop.bit and counts:
             table[carried.variable] = values.add(carried.initial, values.multiply(step, loop.index))
+        elif carried.variable in used and _counts_to_two(carried, loop):
+            step = values.subtract(following, carried.initial)
+            table[carried.variable] = values.add(carried.initial, values.multiply(step, loop.index))
         elif carried.variable in used and is_repeatable(carried.next, loop):
             table[carried.variable] = values.substitute(carried.next, earlier, loop.bit)
     # One may follow another, as in `before = last; last = &a[i]`.
@@ -170,6 +174,14 @@ def _by_index(loop: Loop, context: Context) -> dict[Node, Node]:
     for carried in (c for c in loop.carried if c.variable in used and c.next in known):
         table[carried.variable] = values.substitute(known[carried.next], twice, loop.bit)
     return table
+
+
+def _counts_to_two(carried: Carried, loop: Loop) -> bool:
+    """An array of two elements tells the optimiser what a counter's next value has to be."""
+    if loop.counted or carried.initial.terms or carried.next.terms:
+        return False
+    tests = (s.condition for s in loop.body if isinstance(s, If))
+    return any(carried.variable in atoms(side) for test in tests for side in test.args)
 
 
 def drop_counters(body: list[Statement], context: Context) -> bool:

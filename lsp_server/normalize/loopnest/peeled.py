@@ -4,35 +4,31 @@ What is left of one is a chain of tests from one place in the source, each insid
 It may start with some vector iterations, so the last link of the chain is taken for the body.
 """
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable
 from itertools import pairwise
 
 from lsp_server.binary.names import is_standard_library
 from lsp_server.normalize.flow.algebra import widened
 from lsp_server.normalize.flow.trips import MAX_TRIPS
-from lsp_server.normalize.flow.values import Node, Terms, by_age, walk
+from lsp_server.normalize.flow.values import Node, Terms
 from lsp_server.normalize.library import is_plain
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.extents import lines_of
-from lsp_server.normalize.loopnest.merges import choices
-from lsp_server.normalize.loopnest.reductions import family
+from lsp_server.normalize.loopnest.peeled_sums import carried_by, held_elements
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
     Call,
-    Carried,
     If,
     Loop,
     Read,
     Site,
     Statement,
     Store,
-    assignments,
     bodies,
     duplicate,
     each,
     loops_in,
-    operands,
     replace,
     rewrite,
 )
@@ -89,7 +85,8 @@ def _links(chain: list[If], context: Context) -> list[tuple[If, If]]:
         sizes = [abs(step.constant) for step in steps if not step.terms]
         if sizes and 0 < sizes[0] <= longest and _arm_with(first, second) is not None:
             links[first, second] = sizes[0]
-    return sorted(links, key=lambda link: (-links[link], _works(link[0], link[1], context)))
+    neighbours = set(pairwise(chain))
+    return sorted(links, key=lambda x: (-links[x], _works(x[0], x[1], context), x in neighbours))
 
 
 def _works(first: If, second: If, context: Context) -> bool:
@@ -133,6 +130,7 @@ def _roll(
         return False
     values, index = context.values, context.new_index()
     table = _addresses(events, level, index, context)
+    table |= held_elements(around, events, table, context)
     carried = carried_by(level, around, events, table, index, context)
     works = any(isinstance(s, Store | Break | Call) for s in each(iteration))
     if not table or not (carried or works):
@@ -145,6 +143,7 @@ def _roll(
     loop = Loop(first.site, index, iteration, carried, counted=True, trips=trips, merged=True)
     loop.early_exit = next((s.site for s in each(iteration) if isinstance(s, Break)), None)
     copied = {context.origin(s.site) for s in each(iteration) if isinstance(s, Store | Read | Call)}
+    only_sums = bool(carried) and not any(isinstance(s, Store) for s in events)
     origin = context.origin(first.site)
     start = next(s for s in each(level) if isinstance(s, If) and context.origin(s.site) == origin)
 
@@ -152,6 +151,8 @@ def _roll(
         if isinstance(statement, If) and context.origin(statement.site) == origin:
             rest = [s for arm in bodies(statement) for s in arm if not isinstance(s, Break)]
             return [loop, *rest] if statement is start else [*rest]
+        if isinstance(statement, Store) and only_sums:
+            return None  # that of its sum may have the line of its body
         is_work = isinstance(statement, Store | Read | Call)
         return [] if is_work and context.origin(statement.site) in copied else None
 
@@ -206,6 +207,9 @@ def _addresses(
             if not step.terms[1:] or {*step.args} <= {*event.address.args} & {*twin.address.args}
         ]
         fields = [e.address for e in events if e.address.terms == event.address.terms]
+        if any(is_by_length(step, event.size) for step in steps):
+            plain = [step for step in steps if not is_by_length(step, event.size)]
+            steps = plain or [values.integer(event.size)]
         whole = [
             step
             for step in steps
@@ -220,124 +224,14 @@ def _addresses(
     return table
 
 
-def carried_by(
-    level: list[Statement],
-    around: Loop | None,
-    events: list[Store | Read],
-    table: dict[Node, Node],
-    index: Node,
-    context: Context,
-) -> list[Carried]:
-    """The variables of a loop that is made from one iteration. `table` has its addresses."""
-    values, carried = context.values, []
-    roots = [value for statement in each(level) for value in operands(statement)]
-    roots += [c.next for c in around.carried] if around else []
-    loads = [values.load(s.address, s.size) for s in events if s.address in table]
-    stored = set(walk(s.value for s in events if isinstance(s, Store) and s.address in table))
-    stored.update(s.address for s in each(level) if isinstance(s, Store | Read))
-    for before, after in _sums(level, roots, loads, context):
-        if after not in stored:
-            variable = values.node("phi", (), (index, after), index.loops | after.loops)
-            step = values.subtract(after, before)
-            added = values.add(variable, step) if after.op == "sum" else after
-            if factor := _factor_of(after, loads, context):
-                added = values.multiply(variable, factor)
-            following = values.substitute(added, table | {before: variable})
-            carried.append(Carried(variable, values.zero, following))
-    if carried or any(isinstance(event, Store) for event in events):
-        return carried
-    return _notes(roots, loads, table, index, context)
-
-
-def _notes(
-    roots: list[Node], loads: list[Node], table: dict[Node, Node], index: Node, context: Context
-) -> list[Carried]:
-    """A search that stores nothing only notes where a test of an element held."""
-    values = context.values
-    for node in walk(roots):
-        if node.op == "select" and not {*node.args[0].args}.isdisjoint(loads):
-            variable = values.node("phi", (), (index, node), index.loops | node.loops)
-            test = values.substitute(node.args[0], dict(table))
-            return [Carried(variable, values.zero, values.select(test, index, variable))]
-    return []
-
-
-def _sums(
-    level: list[Statement], roots: list[Node], loads: list[Node], context: Context
-) -> list[tuple[Node, Node]]:
-    """Each reduction's value before the iteration that reads `loads`, and after it."""
-    merges = assignments(level)
-    found: dict[Node, Node] = {}
-    counts: dict[Node, Node] = {}
-    for node in by_age(walk(roots)):
-        if family(node) and node.op != "sum" and len(node.args) == 2:
-            for before, term in (node.args, node.args[::-1]):
-                if _reads(term, loads) and _is_repeated(node, before, term, merges, context):
-                    links = _chain([before], node, loads)
-                    found |= {link: node for link in links if not _reads(link, loads)}
-        elif _factor_of(node, loads, context):
-            counts[context.values.one] = node
-        elif node.op in ("sum", "select") and (start := _counted_from(node, loads, context)):
-            counts[start] = node
-    totals = [x for x in counts.items() if not found or _adds_element(*x, loads)]
-    return [*found.items(), *sorted(totals, key=lambda pair: pair[1].id)[:1]]
-
-
-def _is_repeated(
-    update: Node, before: Node, term: Node, merges: dict[Node, list[Node]], context: Context
-) -> bool:
-    """Whether an earlier iteration made it too. Each may add several terms, on several lines."""
-    if family(term) == family(update) == family(before):
-        return False
-    origin = context.origin(Site(update.address))
-    earlier = (x for x in _chain(choices(before, merges), update) if family(x) == family(update))
-    return any(context.origin(Site(x.address)) == origin for x in earlier)
-
-
-def _chain(ends: list[Node], like: Node, loads: list[Node] | None = None) -> Iterator[Node]:
-    """Their operands by one operator, and with `loads` only as far as those are read."""
-    return walk(ends, lambda x: family(x) == family(like) and (not loads or _reads(x, loads)))
-
-
-def _factor_of(product: Node, loads: list[Node], context: Context) -> Node | None:
-    """What these elements multiply those of the earlier iterations by."""
-    own = [atom for atom in product.args if atom in loads] if product.op == "sum" else []
-    if not own or not any(factors[1:] and own[0].id in factors for factors, _ in product.terms):
-        return None
-    earlier = context.values.split(product, own[0])[0]
-    arrays = {context.base(x.args[0]) for x in earlier.args or (earlier,) if x.op == "load"}
-    is_repeated = context.base(own[0].args[0]) in arrays and not {*own} & {*earlier.args}
-    return context.values.divide(product, earlier) if is_repeated else None
-
-
-def _adds_element(before: Node, after: Node, loads: list[Node]) -> bool:
-    return after.op == "sum" and any(x in loads and x not in before.args for x in after.args)
-
-
-def _counted_from(node: Node, loads: list[Node], context: Context) -> Node | None:
-    """What an integer sum, or one under a test, was before these elements went into it."""
-    values = context.values
-    if node.op == "sum":
-        own = [atom for atom in node.args if _reads(atom, loads)]
-        before = values.substitute(node, dict.fromkeys(own, values.zero)) if own else node
-    else:
-        test, *arms = node.args
-        pairs = (arms, arms[::-1]) if _reads(test, loads) else ()
-        adds = [x for x, y in pairs if x in y.args and family(y) and not _reads(x, loads)]
-        before = adds[0] if adds else node
-    # The earlier iterations have read the same arrays.
-    arrays = {context.base(load.args[0]) for load in loads}
-    parts = walk([before], lambda x: x.op != "load") if before is not node else ()
-    repeats = any(x.op == "load" and context.base(x.args[0]) in arrays for x in parts)
-    return before if repeats else None
+def is_by_length(step: Node, size: int) -> bool:
+    """Whether it is the gap between `a[n]` and a copy on a path where the optimiser knew `n`."""
+    factors = [factor for _, factor in step.terms]
+    return step.constant != 0 and factors == [size if step.constant < 0 else -size]
 
 
 def _chooses(node: Node) -> bool:
     return node.op in ("select", "join")
-
-
-def _reads(value: Node, loads: list[Node]) -> bool:
-    return any(node in loads for node in walk([value]))
 
 
 def _up_to(body: list[Statement], end: If, context: Context) -> list[Statement]:

@@ -288,12 +288,24 @@ def remove_unused(body: list[Statement], context: Context) -> None:
         if isinstance(statement, Assign):
             return None if statement.variable in used else []
         if isinstance(statement, Loop):
-            statement.carried = [c for c in statement.carried if c.variable in used]
+            kept = [c for c in statement.carried if c.variable in used]
+            if context.steady and len(kept) < len(statement.carried):
+                _keep_steady(statement.carried, kept, context)
+            statement.carried = kept
         elif isinstance(statement, If | Switch) and not any(bodies(statement)):
             return []
         return None
 
     replace(body, change)
+
+
+def _keep_steady(carried: list[Carried], kept: list[Carried], context: Context) -> None:
+    """A guess may name a variable that is being removed, and whose twin is kept."""
+    twins = {(c.initial, c.next): c.variable for c in kept}
+    lost = (c for c in carried if c not in kept)
+    if table := {c.variable: twin for c in lost if (twin := twins.get((c.initial, c.next)))}:
+        substitute = context.values.substitute
+        context.steady = {x: substitute(value, table) for x, value in context.steady.items()}
 
 
 def _has_effect(test: If | Switch) -> bool:

@@ -12,7 +12,8 @@ from functools import partial
 from lsp_server.normalize.flow.algebra import is_condition
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.peeled import carried_by, lines_around
+from lsp_server.normalize.loopnest.peeled import is_by_length, lines_around
+from lsp_server.normalize.loopnest.peeled_sums import carried_by, held_elements
 from lsp_server.normalize.loopnest.prune import leaves
 from lsp_server.normalize.loopnest.short_vectors import ends_vectors
 from lsp_server.normalize.loopnest.statements import (
@@ -187,6 +188,7 @@ def _roll(
     index = context.new_index()
     table = _addresses(own, index, context)
     events = [s for s in each(iteration) if isinstance(s, Store | Read)]
+    table |= held_elements(around, events, table, context)
     carried = carried_by(level, around, events, table, index, context)
     stores = [s for s in events if isinstance(s, Store)]
     if not table or not (carried or stores) or loops_in(iteration):
@@ -204,6 +206,8 @@ def _roll(
             return [s for arm in bodies(statement) for s in arm if not isinstance(s, Break)]
         if not isinstance(statement, Store | Read) or _line(statement, context) not in lines:
             return None
+        if isinstance(statement, Store) and not stores:
+            return None  # that of its sum may have the line of its body
         return [unplaced.pop()] if unplaced else []
 
     replace(level, change, into_loops=False)
@@ -223,7 +227,9 @@ def _addresses(
     """Each of an iteration's addresses, in terms of the index."""
     values, steps = context.values, {}
     for access, earlier in own.items():
-        steps[access.address.terms] = values.subtract(access.address, earlier.address)
+        step = values.subtract(access.address, earlier.address)
+        is_plain = not is_by_length(step, access.size) or any(map(ends_vectors, atoms(step)))
+        steps[access.address.terms] = step if is_plain else values.integer(access.size)
     table: dict[Node, Node] = {}
     for address in by_age({access.address for access in own}):
         step = steps[address.terms]

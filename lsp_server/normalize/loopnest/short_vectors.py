@@ -38,7 +38,7 @@ def roll_short_vectors(body: list[Statement], context: Context) -> bool:
     found = False
     for around in (None, *loops_in(body)):
         level = around.body if around else body
-        if around and around.merged and isinstance(around.index.data, int):
+        if around and around.merged and isinstance(around.index.data, int) and not around.trips:
             continue  # it was rolled up from such a tail
         for end, tail in _tails(level, context).items():
             found |= _roll(level, end, tail, context)
@@ -53,6 +53,9 @@ def _tails(level: list[Statement], context: Context) -> dict[Node, list[Store]]:
     stores = [s for s in each(level, into_loops=False) if isinstance(s, Store)]
     lanes = Counter(store.site for store in stores)
     packed = {context.origin(site) for site, count in lanes.items() if count > 1} - {None}
+    # A vector of 8 bytes is not taken apart.
+    sizes = {(context.origin(store.site), store.size) for store in stores}
+    packed |= {origin for origin, size in sizes if origin and size == 4 and (origin, 8) in sizes}
     loops = loops_in(level, into_loops=False) if packed else []
     taken = lines_around(loops, context)
     # A vector loop's own tail may have a line that the loop has lost.
@@ -74,7 +77,7 @@ def ends_vectors(atom: Node) -> bool:
     masks = [(x.op, x.args[1].constant) for x in parts if x.op in ("and", "or")]
     # Fortran counts from 1, so after one pair it goes on at `n | 1`.
     rounded = ("or", 1) in masks or any(op == "and" and n in _WHOLE_VECTORS for op, n in masks)
-    return atom.op == "select" and rounded
+    return atom.op in ("select", "and") and rounded
 
 
 def _roll(level: list[Statement], end: Node, tail: list[Store], context: Context) -> bool:
