@@ -116,6 +116,8 @@ class Strides:
             ways = [values.zero, values.one]
         elif part.op == "and" and part.args[1].constant.bit_count() == 1:
             ways = [values.zero, part.args[1]]
+        elif any(map(_is_sign, ways)) and all(_is_sign(x) or abs(x.constant) == 1 for x in ways):
+            ways = [values.one, values.integer(-1)]
         steps = [values.substitute(stride, {part: way}) for way in ways]
         steps = [step for step in steps if step is not values.zero]
         is_fixed = steps and not any(step.terms for step in steps)
@@ -133,6 +135,15 @@ def _leaves_no_gap(step: int, own_size: int, covered: _Coverage) -> bool:
     word = gcd(step, *(offset - first for offset, _ in covered))
     is_word = word < step and all(word <= min(2 * size, 8) for _, size in covered)
     return is_word and is_filled(step, [(offset, word) for offset, _ in covered])
+
+
+def _is_sign(value: Node) -> bool:
+    """Whether it is `-test | 1`, which is 1 or -1."""
+    if value.op != "or" or value.args[1].terms or value.args[1].constant != 1:
+        return False
+    mask = value.args[0]
+    factors = [factor for _, factor in mask.terms]
+    return factors == [-1] and not mask.constant and all(map(is_condition, atoms(mask)))
 
 
 def _wraps(node: Node) -> bool:

@@ -17,6 +17,7 @@ from lsp_server.normalize.loopnest.extents import (
     is_its_end,
     is_its_range,
     is_its_rest,
+    is_its_way_out,
     lies_within,
     lines_of,
     stores_within,
@@ -213,7 +214,7 @@ class _Merger:
                 continue
             if same and not fortran and not (arrays and self.like.arrays(owner)):
                 return owner
-            if same and self._spans_lines(loop) and self._spans_lines(same[0]):
+            if same and all(self._spans_lines(x) or self._is_a_walk(x) for x in (loop, same[0])):
                 return owner
             if not same and self._is_beside(loop, owner):
                 continue
@@ -268,6 +269,7 @@ class _Merger:
             if any(
                 (x.lanes or x.factor > 1) and not y.library and lies_within(x, y, context)
                 for x, y in pairs
+                if not is_its_way_out(x, y)
             ):
                 return other
             if not other.library and any(
@@ -291,6 +293,11 @@ class _Merger:
         if not inside:
             inside = [position(Site(c.next.address)) for c in loop.carried if family(c.next)]
         return here is not None and any(found and found.line > here.line for found in inside)
+
+    @staticmethod
+    def _is_a_walk(loop: Loop) -> bool:
+        """No array statement follows a list."""
+        return not loop.counted and any(c.next.op == "load" for c in loop.carried)
 
     @staticmethod
     def _operators(loop: Loop) -> set[str | None]:

@@ -79,7 +79,7 @@ def is_its_end(vector: Loop, other: Loop, context: Context) -> bool:
     if not (context.values.fortran and vector.lanes and here and span and here[1] == span.stop):
         return False
     own, others = (leaves([x.trips] if x.trips else []) for x in (vector, other))
-    return bool(own) and own == others and not lines_of(vector, context)
+    return bool(own) and own <= others and not lines_of(vector, context)
 
 
 def is_its_range(part: Loop, other: Loop, context: Context) -> bool:
@@ -102,6 +102,12 @@ def is_its_rest(
     starts = [x for x in walk([vector.trips], lambda x: x.op != "load") if x.op == "join"]
     ends = [end for start in starts for end in choices(start, merges)]
     return any(end.terms == bounds[0].terms for end in ends)
+
+
+def is_its_way_out(loop: Loop, search: Loop) -> bool:
+    """Whether it runs where a search has stopped, for as long as that one did."""
+    ends = (x for x in walk(loop.inputs[-1:]) if x.op == "after")
+    return bool(search.early_exit) and any(end.args[0] is search.index for end in ends)
 
 
 def set_same_arrays(loop: Loop, other: Loop, context: Context) -> bool:

@@ -85,6 +85,8 @@ class Likeness:
         is_shared = not loop.counted and self.key(loop) in map(self.key, nested[1:])
         return (
             not loop.library,
+            # The version for a length that has overflowed never runs.
+            not any(x.trips and not x.trips.terms and x.trips.constant < 0 for x in nested),
             not is_shared or all(carried.next.terms for carried in loop.carried),
             len({self.key(inner) for inner in nested}),
             depth(loop),

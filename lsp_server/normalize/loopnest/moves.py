@@ -104,6 +104,7 @@ class _Mover:
         rows = [s for s in shown if isinstance(s, Loop) and self._is_row(s, loop)]
         # A register may be left with what memset returned, or step from row to row.
         ends = [end for c in loop.carried for end in map(widened, choices(c.next, {}))]
+        ends = [end for end in ends if not any(end is store.value for store in stores)]
         idle = not ends or (bool(rows) and not any(end.op in _REDUCING for end in ends))
         whole = len(stores) + len(rows) == len(shown) and idle
         stores = stores if whole else [s for s in stores if self._may_be_call(s, loop)]

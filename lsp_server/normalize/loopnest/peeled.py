@@ -15,6 +15,7 @@ from lsp_server.normalize.library import is_plain
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.extents import lines_of
 from lsp_server.normalize.loopnest.peeled_sums import carried_by, held_elements
+from lsp_server.normalize.loopnest.prune import leaves
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
@@ -62,8 +63,16 @@ def _counts_vectors(chain: list[If]) -> bool:
 
 
 def _is_taken(chain: list[If], level: list[Statement], context: Context) -> bool:
-    taken = lines_around(loops_in(level, into_loops=False), context)
-    return not (at := context.position(chain[0].site)) or at.line in taken
+    loops, at = loops_in(level, into_loops=False), context.line(chain[0].site)
+    if not at or at[1] in lines_around(loops, context):
+        return True
+    # The version that was kept of a loop may have the line of its only statement.
+    below = (x for x in loops if x.merged and context.line(x.site) == (at[0], at[1] + 1))
+    length = leaves([chain[0].condition])
+    return any(
+        x.trips and not lines_of(x, context) and leaves([x.trips]) == length and x.carried
+        for x in below
+    )
 
 
 def lines_around(loops: list[Loop], context: Context) -> set[int]:
@@ -141,6 +150,7 @@ def _roll(
     rewrite(iteration, lambda value: values.substitute(value, table))
     trips = values.subtract(*first.condition.args)
     loop = Loop(first.site, index, iteration, carried, counted=True, trips=trips, merged=True)
+    loop.lanes = max(event.size for event in events) // 8 * _counts_vectors([first])
     loop.early_exit = next((s.site for s in each(iteration) if isinstance(s, Break)), None)
     copied = {context.origin(s.site) for s in each(iteration) if isinstance(s, Store | Read | Call)}
     only_sums = bool(carried) and not any(isinstance(s, Store) for s in events)

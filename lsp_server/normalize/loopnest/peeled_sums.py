@@ -19,6 +19,8 @@ from lsp_server.normalize.loopnest.statements import (
     operands,
 )
 
+_MAX_LINES_BELOW = 12
+
 
 def held_elements(
     around: Loop | None, events: list[Store | Read], table: dict[Node, Node], context: Context
@@ -57,7 +59,7 @@ def carried_by(
         following = values.add(values.multiply(variable, found[0]), found[1])
         return [Carried(variable, values.zero, values.substitute(following, dict(table)))]
     for before, after in _sums(level, roots, loads, context):
-        if after not in stored:
+        if after not in stored and not _is_far_below(after, events, context):
             variable = values.node("phi", (), (index, after), index.loops | after.loops)
             step = values.subtract(after, before)
             added = values.add(variable, step) if after.op == "sum" else after
@@ -68,6 +70,13 @@ def carried_by(
     if carried or any(isinstance(event, Store) for event in events):
         return carried
     return _notes(roots, loads, table, index, context)
+
+
+def _is_far_below(update: Node, events: list[Store | Read], context: Context) -> bool:
+    """A later loop over the same elements need not read them again."""
+    at = context.line(Site(update.address)) if update.op != "sum" else None
+    lines = [line[1] for s in events if (line := context.line(s.site))]
+    return bool(at and lines and at[1] > max(lines) + _MAX_LINES_BELOW)
 
 
 def _notes(

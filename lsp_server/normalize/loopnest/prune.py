@@ -301,9 +301,9 @@ def remove_unused(body: list[Statement], context: Context) -> None:
 
 def _keep_steady(carried: list[Carried], kept: list[Carried], context: Context) -> None:
     """A guess may name a variable that is being removed, and whose twin is kept."""
-    twins = {(c.initial, c.next): c.variable for c in kept}
+    twins = {c.next: c.variable for c in kept if c.next.loops}
     lost = (c for c in carried if c not in kept)
-    if table := {c.variable: twin for c in lost if (twin := twins.get((c.initial, c.next)))}:
+    if table := {c.variable: twin for c in lost if (twin := twins.get(c.next))}:
         substitute = context.values.substitute
         context.steady = {x: substitute(value, table) for x, value in context.steady.items()}
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra
-from lsp_server.normalize.flow.values import Node, by_age
+from lsp_server.normalize.flow.values import Node, by_age, walk
 from lsp_server.normalize.loopnest.statements import (
     Carried,
     Loop,
@@ -47,6 +47,22 @@ def combine(like: Node, total: Node, term: Node, values: Algebra) -> Node:
     if like.op in FLOAT_OPERATIONS:
         return values.floating(like.op, like.data, total, term)
     return values.binary("add" if like.op == "sum" else like.op, total, term)
+
+
+def spread_sums(loop: Loop, values: Algebra) -> None:
+    """Sums that shuffles made to look the same each take one field, if they fill a record."""
+    groups: dict[tuple[Node, ...], list[Carried]] = {}
+    for carried in loop.carried:
+        groups.setdefault(tuple(summands(carried)), []).append(carried)
+    for terms, sums in groups.items():
+        parts = walk(terms, lambda node: node.op != "load") if sums[1:] else ()
+        loads = [x for x in parts if x.op == "load" and x.loops & loop.bit]
+        steps = [(values.split(x.args[0], loop.index)[0], x.data) for x in loads]
+        if all(step is values.integer(size * len(sums)) for step, size in steps):
+            for number, carried in enumerate(sums):
+                places = {x: values.add(x.args[0], values.integer(number * x.data)) for x in loads}
+                table = {x: values.load(place, x.data) for x, place in places.items()}
+                carried.next = values.substitute(carried.next, table)
 
 
 @dataclass

@@ -38,11 +38,14 @@ def roll_short_vectors(body: list[Statement], context: Context) -> bool:
     found = False
     for around in (None, *loops_in(body)):
         level = around.body if around else body
-        if around and around.merged and isinstance(around.index.data, int) and not around.trips:
-            continue  # it was rolled up from such a tail
+        # The loop around them may itself be an epilogue.
+        outer = set(walk([around.trips] if around and around.trips else []))
+        is_rolled = around and around.merged and isinstance(around.index.data, int)
+        if is_rolled and (not outer or any(map(ends_vectors, outer))):
+            continue  # from such a tail
         for end, tail in _tails(level, context).items():
-            found |= _roll(level, end, tail, context)
-        found |= _roll_sums(level, around, body, context)
+            found |= _is_own_end(end, outer) and _roll(level, end, tail, context)
+        found |= _roll_sums(level, around, outer, body, context)
     if found:
         remove_unused(body, context)
     return found
@@ -80,6 +83,12 @@ def ends_vectors(atom: Node) -> bool:
     return atom.op in ("select", "and") and rounded
 
 
+def _is_own_end(atom: Node, outer: set[Node]) -> bool:
+    """`outer` has the parts of the length of the loop around it."""
+    parts = walk([atom], lambda node: node.op in ("select", "sum"))
+    return ends_vectors(atom) and not any(ends_vectors(x) for x in parts if x in outer)
+
+
 def _roll(level: list[Statement], end: Node, tail: list[Store], context: Context) -> bool:
     present = set(each(level, into_loops=False))
     firsts = {context.origin(store.site): store for store in reversed(tail) if store in present}
@@ -102,13 +111,15 @@ def _roll(level: list[Statement], end: Node, tail: list[Store], context: Context
 
 
 def _roll_sums(
-    level: list[Statement], around: Loop | None, body: list[Statement], context: Context
+    level: list[Statement],
+    around: Loop | None,
+    outer: set[Node],
+    body: list[Statement],
+    context: Context,
 ) -> bool:
     own = each(level, into_loops=False)
-    # The loop around them may itself be an epilogue.
-    outer = set(walk([around.trips] if around and around.trips else []))
     reads = [s for s in own if isinstance(s, Read)]
-    reads = [s for s in reads if any(ends_vectors(x) for x in atoms(s.address) if x not in outer)]
+    reads = [s for s in reads if any(_is_own_end(x, outer) for x in atoms(s.address))]
     if not reads:
         return False
     values, loops = context.values, loops_in(level, into_loops=False)

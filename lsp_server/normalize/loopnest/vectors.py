@@ -20,7 +20,13 @@ from lsp_server.normalize.loopnest.packed import (
     stride_of,
 )
 from lsp_server.normalize.loopnest.records import note_filled
-from lsp_server.normalize.loopnest.rescaling import Scaler, accumulate, rescale, summands
+from lsp_server.normalize.loopnest.rescaling import (
+    Scaler,
+    accumulate,
+    rescale,
+    spread_sums,
+    summands,
+)
 from lsp_server.normalize.loopnest.statements import (
     Call,
     Loop,
@@ -135,10 +141,13 @@ def _devectorise(loop: Loop, context: Context) -> bool:
     records |= any(abs(stride_of(s.address, loop, values)) < factor * min(element, 4) for s in wide)
     if 0 < counted < factor and not written:  # the lanes of a sum may be narrower than its terms
         element, factor = min(element * factor // counted, 8), counted
-    if counted > factor or (counted and (records or not loop.trips or not loop.trips.terms)):
+    stored_apart = 0 if tiled else _factor_by_stores(loop, own, context)
+    if 0 < stored_apart < counted:
+        factor = stored_apart  # its length was also divided by its step
+    elif counted > factor or (counted and (records or not loop.trips or not loop.trips.terms)):
         factor = counted
     elif not counted and not tiled:
-        factor = _factor_by_stores(loop, own, context) or factor
+        factor = stored_apart or factor
     factor = _factor_by_fields(factor, firsts, loop, values)
     if factor < 2 or has_rows(own, loop, factor, narrow, values):
         return False
@@ -186,6 +195,8 @@ def _devectorise(loop: Loop, context: Context) -> bool:
             carried.next = accumulate(carried, distinct, values)
     rescale(loop, factor, Scaler(loop, factor, values).scale, values)
     start_earlier(loop, late, values)
+    if not firsts:
+        spread_sums(loop, values)
     loop.lane_bytes = element
     return True
 
