@@ -174,6 +174,9 @@ class Builtin:
         values.statics = statics or {}
         if function.language == "c++" and not optimised:
             values.named = {x.frame for x in function.variables if x.frame is not None}
+        if optimised:
+            own = (x for x in function.variables if x.kind in ("integer", "float"))
+            values.scalars = {x.frame for x in own if x.frame is not None}
         with_uses = not (optimised or changed or statics or prologue) and bool(function.variables)
         body, induction, steady = self._structure(
             function, graph, values, solved, with_uses=with_uses

@@ -54,7 +54,7 @@ class Strides:
                 return "irregular"
             through_memory |= node.op == "load"
             inputs = held or self._assigned.get(node) or node.args[node.op == "select" :]
-            is_choice = held or node.op in ("select", "join")
+            is_choice = node.op in ("select", "join")
             if is_condition(node) or (is_choice and not any(x.loops & loop.bit for x in inputs)):
                 test = node.args[0] if node.op == "select" else node
                 # Without an instruction for it, `floor` takes a test too.
@@ -70,7 +70,9 @@ class Strides:
         nexts = (c.next for c in loop.carried if c.variable is variable)
         arms = [arm for following in nexts for arm in choices(following, self._assigned)]
         others = [arm for arm in arms if arm is not variable]
-        parts = below(others, self._assigned) if variable in arms else {variable}
+        # The optimiser gives a count that only gets as far as 1 that number.
+        is_held = variable in arms and any(arm.loops & loop.bit for arm in others)
+        parts = below(others, self._assigned) if is_held else {variable}
         return None if any(x.op == "phi" and x.loops & loop.bit for x in parts) else others
 
     def _first_choice(self, address: Node, parts: list[Node], loop: Loop) -> Node | None:

@@ -38,6 +38,8 @@ class Algebra(Values):
         """In unoptimised code, the sums that were stored or passed on, and may be addresses."""
         self.named: set[int] = set()
         """Where the variables of unoptimised C++ start in the frame."""
+        self.scalars: set[int] = set()
+        """Where optimised code keeps scalars. An aggregate of another scope may lie there too."""
         self.statics: dict[int, bytes] = {}
         """The content of variables that are taken for constants, by address."""
         self.anchors: dict[Node, int] = {}

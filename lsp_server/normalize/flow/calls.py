@@ -234,6 +234,7 @@ def _change(
         for offset in sorted({pointer.constant, *offsets}):
             cells[pointer.terms, offset] = aggregate is None
         own = pointer.terms, pointer.constant
+        cells[own] |= pointer.terms in machine.frames and pointer.constant in machine.values.scalars
         state.setdefault(own, machine.initial(own))
     if not known:
         for cell in () if loops else _copied_globals(machine):

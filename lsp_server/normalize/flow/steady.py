@@ -10,6 +10,7 @@ from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk, without_constant
 
 _MAX_TRACED = 60
+_MAX_EXTENT = 1024  # a larger number may as well be a text
 _VARIABLES = ("changed", "phi", "join")
 _CHOICES = ("select", "after")
 
@@ -102,7 +103,7 @@ class _Guesser:
         """A fixed extent in the descriptor of a local array, as after `allocate(x(3, n))`."""
         cell = self.induction.cell_of(change)
         is_local = isinstance(cell, tuple) and cell[0] == self.values.stack.terms
-        is_number = not earlier.terms and earlier.constant > 0
+        is_number = not earlier.terms and 0 < earlier.constant <= _MAX_EXTENT
         return self.values.fortran and is_local and is_number and not self._is_alone(change)
 
     def _was_popped(self, change: Node, earlier: Node) -> bool:

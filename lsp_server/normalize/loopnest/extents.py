@@ -174,10 +174,16 @@ def rejoin_nests(body: list[Statement], context: Context) -> bool:
 
 def _ends_nest(move: Loop, nest: Loop, context: Context) -> bool:
     """A Fortran loop of its own would lie further down, after the nest's `end do` and its `do`."""
-    if not (move.library and context.values.fortran and move.trips and move.trips is nest.trips):
+    if not (move.library and move.trips and nest.trips and loops_in(nest.body)):
         return False
     here, span = context.line(move.site), lines_of(nest, context)
     inner = loops_in(nest.body, into_loops=False)
+    # After a statement of its own, the next line is still the nest's, or else ends it.
+    ends = [context.line(s.site) for s in nest.body if isinstance(s, Store | Call)]
+    if here and (here[0], here[1] - 1) in ends and here[1] == span.stop:
+        return leaves([move.trips]) == leaves([nest.trips])
+    if not context.values.fortran or move.trips is not nest.trips:
+        return False
     is_last = any(lines_of(x, context).stop == span.stop > span.start for x in inner)
     return is_last and here is not None and here[1] == span.stop + 1
 

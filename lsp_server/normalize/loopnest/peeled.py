@@ -140,7 +140,7 @@ def _roll(
     values, index = context.values, context.new_index()
     table = _addresses(events, level, index, context)
     table |= held_elements(around, events, table, context)
-    carried = carried_by(level, around, events, table, index, context)
+    carried = carried_by(level, around, first, events, table, index, context)
     works = any(isinstance(s, Store | Break | Call) for s in each(iteration))
     if not table or not (carried or works):
         return False

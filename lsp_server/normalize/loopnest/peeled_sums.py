@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
+from lsp_server.normalize.loopnest.prune import leaves
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
     Carried,
+    If,
     Loop,
     Read,
     Site,
@@ -18,8 +20,6 @@ from lsp_server.normalize.loopnest.statements import (
     each,
     operands,
 )
-
-_MAX_LINES_BELOW = 12
 
 
 def held_elements(
@@ -38,6 +38,7 @@ def held_elements(
 def carried_by(
     level: list[Statement],
     around: Loop | None,
+    head: If,
     events: list[Store | Read],
     table: dict[Node, Node],
     index: Node,
@@ -59,7 +60,7 @@ def carried_by(
         following = values.add(values.multiply(variable, found[0]), found[1])
         return [Carried(variable, values.zero, values.substitute(following, dict(table)))]
     for before, after in _sums(level, roots, loads, context):
-        if after not in stored and not _is_far_below(after, events, context):
+        if after not in stored and not _is_a_later_loops(after, head, level, context):
             variable = values.node("phi", (), (index, after), index.loops | after.loops)
             step = values.subtract(after, before)
             added = values.add(variable, step) if after.op == "sum" else after
@@ -72,11 +73,14 @@ def carried_by(
     return _notes(roots, loads, table, index, context)
 
 
-def _is_far_below(update: Node, events: list[Store | Read], context: Context) -> bool:
-    """A later loop over the same elements need not read them again."""
-    at = context.line(Site(update.address)) if update.op != "sum" else None
-    lines = [line[1] for s in events if (line := context.line(s.site))]
-    return bool(at and lines and at[1] > max(lines) + _MAX_LINES_BELOW)
+def _is_a_later_loops(update: Node, head: If, level: list[Statement], context: Context) -> bool:
+    """One over the same elements need not read them again. Its head tests the same length."""
+    first, last = context.line(head.site), context.line(Site(update.address))
+    if not (first and last):
+        return False
+    tests = (s for s in each(level, into_loops=False) if isinstance(s, If))
+    between = (s for s in tests if first < (context.line(s.site) or first) < last)
+    return any(leaves([test.condition]) == leaves([head.condition]) for test in between)
 
 
 def _notes(

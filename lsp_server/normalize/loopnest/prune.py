@@ -215,6 +215,8 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
             return None
         if unseen_reads(loop, context):
             return None
+        if loop.counted and not loop.leaves_values and _only_repeats(loop):
+            return loop.body
         does = any(shows(s) and not isinstance(s, If | Break | Assign) for s in each(loop.body))
         return None if does else []
 
@@ -223,6 +225,15 @@ def remove_dead_work(body: list[Statement], context: Context) -> bool:
         return False
     remove_unused(body, context)
     return True
+
+
+def _only_repeats(loop: Loop) -> bool:
+    """Whether each iteration puts the same numbers in the same places."""
+    stores = [s for s in loop.body if isinstance(s, Store) and not (s.promoted or s.atomic)]
+    if not stores or _varies(loop) or not all(s in stores or type(s) is Read for s in loop.body):
+        return False
+    read = {x.args[0] for x in walk(v for s in stores for v in operands(s)) if x.op == "load"}
+    return read.isdisjoint(store.address for store in stores)
 
 
 def unseen_reads(loop: Loop, context: Context) -> list[Read]:

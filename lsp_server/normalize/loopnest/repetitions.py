@@ -189,7 +189,7 @@ def _roll(
     table = _addresses(own, index, context)
     events = [s for s in each(iteration) if isinstance(s, Store | Read)]
     table |= held_elements(around, events, table, context)
-    carried = carried_by(level, around, events, table, index, context)
+    carried = carried_by(level, around, test, events, table, index, context)
     stores = [s for s in events if isinstance(s, Store)]
     if not table or not (carried or stores) or loops_in(iteration):
         return False
