@@ -5,7 +5,7 @@ step. Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
 
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
-from lsp_server.normalize.lift.instruction import EQUAL
+from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.equalities import known_index
 from lsp_server.normalize.loopnest.guesses import replace_variables
@@ -118,6 +118,8 @@ def _skip_dropped(body: list[Statement], context: Context) -> bool:
 def _usual_step(carried: Carried, loop: Loop, context: Context) -> Node | None:
     """That of all iterations but those which a test picks by their number, as `i == 0` does."""
     values = context.values
+    if step := _step_in_range(carried, loop, context):
+        return step
     if carried.next.op == "join":
         own = each(loop.body, into_loops=False)
         picks = [s for s in own if isinstance(s, If) and _picks(s.condition, loop, context)]
@@ -130,6 +132,17 @@ def _usual_step(carried: Carried, loop: Loop, context: Context) -> Node | None:
     table = {x: values.integer(x.data[0] != EQUAL) for x in tests if _is_once(x, loop, context)}
     step = values.subtract(values.substitute(carried.next, table), carried.variable)
     return None if not table or step.loops & loop.bit else step
+
+
+def _step_in_range(carried: Carried, loop: Loop, context: Context) -> Node | None:
+    """That under a test such as `j <= i`, at which the optimiser may split the loop."""
+    if carried.next.op != "select" or carried.variable not in carried.next.args[1:]:
+        return None
+    test, *arms = carried.next.args
+    is_range = test.op == "compare" and test.data[0] not in (EQUAL, LESS | GREATER)
+    step = context.values.subtract(arms[arms[0] is carried.variable], carried.variable)
+    splits = is_range and test.loops & loop.bit and only_counts(test, loop)
+    return step if splits and not step.loops & loop.bit else None
 
 
 def _is_once(test: Node, loop: Loop, context: Context) -> bool:

@@ -172,7 +172,8 @@ def _counted_from(node: Node, loads: list[Node], context: Context) -> Node | Non
         adds = [x for x, y in pairs if x in y.args and family(y) and not _reads(x, loads)]
         before = adds[0] if adds else node
     # The earlier iterations have read the same arrays.
-    arrays = {context.base(load.args[0]) for load in loads}
+    gathered = (x for x in node.args if x.op == "load" and _reads(x, loads))
+    arrays = {context.base(load.args[0]) for load in (*loads, *gathered)}
     parts = walk([before], lambda x: x.op != "load") if before is not node else ()
     repeats = any(x.op == "load" and context.base(x.args[0]) in arrays for x in parts)
     return before if repeats else None

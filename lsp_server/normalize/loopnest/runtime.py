@@ -78,6 +78,7 @@ def remove_temporaries(body: list[Statement], context: Context, spared: set[Stat
 
 def expand_block_moves(body: list[Statement], context: Context) -> None:
     values, merges, lengths = context.values, assignments(body), text_lengths(body)
+    ends = {s.results[0] for s in each(body) if isinstance(s, Call) and s.symbol == "stpcpy"}
     texts: set[object] = set()
 
     def change(call: Statement) -> list[Statement] | None:
@@ -93,7 +94,10 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
             call.arguments[1] = values.integer(BLANK)
             return None  # the padding of a string
         is_inline_text = call.callee is None and lengths and not lengths.isdisjoint(walk([count]))
-        if is_inline_text or (count.terms and lengths.issuperset(atoms(count))):
+        is_text = (count.terms and lengths.issuperset(atoms(count))) or ends.intersection(
+            count.args
+        )
+        if is_inline_text or is_text:
             call.symbol, call.known = "strcpy", known_callee("strcpy")
             texts.update([context.origin(call.site)] if call.callee is None else [])
             return None  # the optimiser makes this of that, once it knows the text's length

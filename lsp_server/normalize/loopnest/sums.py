@@ -179,4 +179,4 @@ def _only_accumulates(update: Node, links: list[Node]) -> bool:
             for factors, coefficient in update.terms
             if numbers.intersection(factors)
         )
-    return update.op != "fsub" or links == [update.args[0]]
+    return len({*links}) == len(links) and (update.op != "fsub" or links == [update.args[0]])

@@ -141,10 +141,13 @@ class Parts:
             # In C the marks tell a loop that the compiler worked out from an initialiser.
             is_table = len(slopes) != 1 and self.context.values.fortran
             return is_table or slopes == {0} or not leads[2:]
-        if any(lane.op != "load" for lane in lanes):
+        # The first of a record that a test chooses may be read on both sides of the test.
+        is_chosen = [x.op for x in lanes[0].args[1:]] == ["load", "load"] and bool(lanes[2:])
+        pairs = list(zip(lanes, leads, strict=True))[is_chosen:]
+        if any(lane.op != "load" for lane, _ in pairs):
             return False
         subtract = self.context.values.subtract
-        return len({subtract(x.args[0], y.address) for x, y in zip(lanes, leads, strict=True)}) == 1
+        return len({subtract(x.args[0], y.address) for x, y in pairs}) == 1
 
     def _sources(self, part: Part) -> list[Sweep]:
         return [sweep for node in self.nodes(part.lanes[0]) if (sweep := self.source(node))]
