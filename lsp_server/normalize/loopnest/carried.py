@@ -252,7 +252,7 @@ def demote_elements(body: list[Statement], context: Context) -> bool:
         inner = sum(nested.bit for nested in loops_in(loop.body))
         moving = [s for s in stores if s.address.loops & loop.bit and s.conditional]
         moving += [s for s in stores if s.address.loops & inner]
-        rows = [s for s in moving if s.address.loops & inner and _adds_to_itself(s)]
+        rows = [s for s in moving if s.address.loops & inner and _adds_to_itself(s, loop)]
         for carried in list(loop.carried) if moving else ():
             home = carried.home or (carried.initial.op == "load" and carried.initial.args[0])
             updates = [x for x in _updates(carried, loop) if x.args]
@@ -276,7 +276,10 @@ def _updates(carried: Carried, loop: Loop) -> list[Node]:
     return [node for node in found if node.op not in ("select", "after")]
 
 
-def _adds_to_itself(store: Store) -> bool:
+def _adds_to_itself(store: Store, around: Loop) -> bool:
+    """Also by way of a register in which the loop around its own holds the element."""
+    if any(c.initial.op == "load" and c.variable in store.value.args for c in around.carried):
+        return True
     return any(x.op == "load" and x.args[0] is store.address for x in walk([store.value]))
 
 

@@ -141,8 +141,10 @@ def _step_in_range(carried: Carried, loop: Loop, context: Context) -> Node | Non
     test, *arms = carried.next.args
     is_range = test.op == "compare" and test.data[0] not in (EQUAL, LESS | GREATER)
     step = context.values.subtract(arms[arms[0] is carried.variable], carried.variable)
-    splits = is_range and test.loops & loop.bit and only_counts(test, loop)
-    return step if splits and not step.loops & loop.bit else None
+    if not is_range or step.loops & loop.bit or not only_counts(test, loop):
+        return None
+    slope = context.values.split(context.values.subtract(*test.args), loop.index)[0]
+    return step if not slope.terms and abs(slope.constant) == 1 else None
 
 
 def _is_once(test: Node, loop: Loop, context: Context) -> bool:

@@ -304,7 +304,11 @@ def _hide_places(body: list[Statement], taken: list[Statement], context: Context
 def is_element(read: Read) -> bool:
     """A stream's own state lies at a fixed place, or behind what a call returned."""
     leaves = {x.op for x in walk([read.address], lambda x: bool(x.loops)) if x.loops and not x.args}
-    return leaves == {"index"} or any(atom.op == "index" for atom in atoms(read.address))
+    scaled = {factors[0] for factors, step in read.address.terms if step > 1}
+    subscripts = (
+        x.op == "index" or (x.op == "phi" and x.id in scaled) for x in atoms(read.address)
+    )
+    return leaves == {"index"} or any(subscripts)
 
 
 def _shows(call: Call) -> bool:

@@ -60,7 +60,7 @@ def carried_by(
         following = values.add(values.multiply(variable, found[0]), found[1])
         return [Carried(variable, values.zero, values.substitute(following, dict(table)))]
     for before, after in _sums(level, roots, loads, context):
-        if after not in stored and not _is_a_later_loops(after, head, level, context):
+        if after not in stored and not (origins and _is_a_later_loops(after, head, level, context)):
             variable = values.node("phi", (), (index, after), index.loops | after.loops)
             step = values.subtract(after, before)
             added = values.add(variable, step) if after.op == "sum" else after
