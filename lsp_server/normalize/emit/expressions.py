@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 
 from lsp_server.normalize.emit.subscripts import Dimension, Subscripter
-from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition, mirrored
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, is_condition
 from lsp_server.normalize.flow.values import Node
-from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
+from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS, mirrored
 from lsp_server.normalize.loopnest.context import Base, Context
 
 _ATOM, _UNARY, _PRODUCT, _SUM, _LOOSE = range(5)

@@ -8,7 +8,7 @@ from math import frexp
 from lsp_server.binary.image import Image
 from lsp_server.normalize.flow.float_idioms import against_infinity, is_doubled_half
 from lsp_server.normalize.flow.values import Node, Values, alignment, atoms
-from lsp_server.normalize.lift.instruction import ALWAYS, EQUAL, GREATER, LESS
+from lsp_server.normalize.lift.instruction import ALWAYS, EQUAL, GREATER, LESS, mirrored
 
 _BITWISE: dict[str, Callable[[int, int], int]] = {
     "and": operator.and_,
@@ -441,12 +441,6 @@ def _may_be_byte(value: Node, depth: int = 4) -> bool:
 def widened(value: Node) -> Node:
     is_low_part = value.op == "and" and value.args[1].constant in (0xFF, 0xFFFF)
     return value.args[0] if is_low_part else value
-
-
-def mirrored(outcomes: int) -> int:
-    return (
-        outcomes & EQUAL | (GREATER if outcomes & LESS else 0) | (LESS if outcomes & GREATER else 0)
-    )
 
 
 def _constant(value: Node) -> int:

@@ -119,3 +119,9 @@ def references(template: Template) -> list[Template]:
     if template[0] in ("pc", "page"):
         return [template]
     return [leaf for part in template[1:] if type(part) is tuple for leaf in references(part)]
+
+
+def mirrored(outcomes: int) -> int:
+    return (
+        outcomes & EQUAL | (GREATER if outcomes & LESS else 0) | (LESS if outcomes & GREATER else 0)
+    )

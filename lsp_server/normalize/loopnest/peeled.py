@@ -9,12 +9,12 @@ from itertools import pairwise
 
 from lsp_server.binary.names import is_standard_library
 from lsp_server.normalize.flow.algebra import widened
-from lsp_server.normalize.flow.trips import MAX_TRIPS
+from lsp_server.normalize.flow.trips import MAX_TRIPS, on_both_paths
 from lsp_server.normalize.flow.values import Node, Terms
 from lsp_server.normalize.library import is_plain
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.extents import lines_of
-from lsp_server.normalize.loopnest.peeled_sums import carried_by, held_elements
+from lsp_server.normalize.loopnest.peeled_sums import carried_by, elements_in_registers
 from lsp_server.normalize.loopnest.prune import leaves
 from lsp_server.normalize.loopnest.statements import (
     Assign,
@@ -139,7 +139,7 @@ def _roll(
         return False
     values, index = context.values, context.new_index()
     table = _addresses(events, level, index, context)
-    table |= held_elements(around, events, table, context)
+    table |= elements_in_registers(around, events, table, context)
     carried = carried_by(level, around, first, events, table, index, context)
     works = any(isinstance(s, Store | Break | Call) for s in each(iteration))
     if not table or not (carried or works):
@@ -212,7 +212,8 @@ def _addresses(
             for twin in others
             if type(twin) is type(event) and twin.address not in own
             if context.origin(twin.site) == origin and context.base(twin.address) == base
-            if (step := values.subtract(twin.address, event.address)) is not values.zero
+            if (step := on_both_paths(values.subtract(twin.address, event.address), values))
+            is not values.zero
             # A subscript that is read or computed anew in each iteration has no step.
             if not step.terms[1:] or {*step.args} <= {*event.address.args} & {*twin.address.args}
         ]

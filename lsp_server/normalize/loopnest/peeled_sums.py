@@ -22,7 +22,7 @@ from lsp_server.normalize.loopnest.statements import (
 )
 
 
-def held_elements(
+def elements_in_registers(
     around: Loop | None, events: list[Store | Read], table: dict[Node, Node], context: Context
 ) -> dict[Node, Node]:
     """The loop around it may keep in registers the elements that an iteration adds to."""
@@ -108,7 +108,9 @@ def _sums(
             for before, term in (node.args, node.args[::-1]):
                 if _reads(term, loads) and _is_repeated(node, before, term, merges, context):
                     links = _chain([before], node, loads)
-                    found |= {link: node for link in links if not _reads(link, loads)}
+                    # A constant is a factor of each term, as in `0.5 * a[i] * b[i]`.
+                    starts = (x for x in links if x.op != "real" or family(node) != "*")
+                    found |= {link: node for link in starts if not _reads(link, loads)}
         elif _factor_of(node, loads, context):
             counts[context.values.one] = node
         elif node.op in ("sum", "select") and (start := _counted_from(node, loads, context)):

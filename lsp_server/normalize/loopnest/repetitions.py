@@ -13,7 +13,7 @@ from lsp_server.normalize.flow.algebra import is_condition
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.peeled import is_by_length, lines_around
-from lsp_server.normalize.loopnest.peeled_sums import carried_by, held_elements
+from lsp_server.normalize.loopnest.peeled_sums import carried_by, elements_in_registers
 from lsp_server.normalize.loopnest.prune import leaves
 from lsp_server.normalize.loopnest.short_vectors import ends_vectors
 from lsp_server.normalize.loopnest.statements import (
@@ -188,7 +188,7 @@ def _roll(
     index = context.new_index()
     table = _addresses(own, index, context)
     events = [s for s in each(iteration) if isinstance(s, Store | Read)]
-    table |= held_elements(around, events, table, context)
+    table |= elements_in_registers(around, events, table, context)
     carried = carried_by(level, around, test, events, table, index, context)
     stores = [s for s in events if isinstance(s, Store)]
     if not table or not (carried or stores) or loops_in(iteration):

@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 
+from lsp_server.normalize.flow.algebra import is_condition
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.extents import lines_of, set_same_arrays
@@ -160,8 +161,8 @@ def _is_remainder(loop: Loop) -> bool:
         return False
     if [x.op for x in atoms(length)] in (["shr"], ["div"]) and not _was_peeled(loop):
         return False
-    parts = walk([length], lambda node: node.op != "load")
-    return any(node.op in ("mod", "and", "shr", "div") for node in parts)
+    parts = walk([length], lambda node: node.op != "load" and not is_condition(node))
+    return any(x.op in ("mod", "and", "shr", "div") and not is_condition(x) for x in parts)
 
 
 def _roll_copies(loop: Loop, context: Context) -> None:

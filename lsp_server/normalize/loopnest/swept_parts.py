@@ -9,6 +9,7 @@ from lsp_server.normalize.flow.unrolling import MAX_OPERATIONS
 from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.lift.elements import INTEGER_BYTES
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.peeled import lines_around
 from lsp_server.normalize.loopnest.statements import (
     Loop,
@@ -23,6 +24,7 @@ from lsp_server.normalize.loopnest.statements import (
 from lsp_server.normalize.loopnest.sweeps import Sweep
 from lsp_server.normalize.loopnest.vector_totals import Total, totals_in
 
+_VARIABLES = ("int", "argument", "changed", "result", "after")
 _WIDEST = 64  # a wider access is a block move
 _CHOSEN = ("select", "join", "and")
 _FEW_VECTORS = 3
@@ -141,6 +143,9 @@ class Parts:
             # In C the marks tell a loop that the compiler worked out from an initialiser.
             is_table = len(slopes) != 1 and self.context.values.fortran
             return is_table or slopes == {0} or not leads[2:]
+        arms = {arm for lane in lanes for arm in choices(lane, {})}
+        if len({*lanes}) > 2 and all(arm.op in _VARIABLES for arm in arms):
+            return True  # a statement for each element gathers scalars
         # The first of a record that a test chooses may be read on both sides of the test.
         is_chosen = [x.op for x in lanes[0].args[1:]] == ["load", "load"] and bool(lanes[2:])
         pairs = list(zip(lanes, leads, strict=True))[is_chosen:]
