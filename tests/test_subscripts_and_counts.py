@@ -115,7 +115,7 @@ CASES = {
         extern "C" void f(std::istream &in, char end, std::vector<std::string> &all) {
             std::string line;
             while (std::getline(in, line, end)) all.push_back(line); }""",
-        [(["irregular"], [], [])],
+        [([], [], [])],
     ),
     "the sizes of the rows": (
         "a.cpp",

@@ -29,6 +29,7 @@ class _Guesser:
         self.values = induction.values
         self.known = known
         self._memo: dict[Node, Node] = {}
+        self._scalars = {(self.values.stack.terms, offset) for offset in self.values.scalars}
         self._met: set[Node] = set()
 
     def value(self, node: Node) -> Node:
@@ -131,7 +132,10 @@ class _Guesser:
             arms = self._inputs(following) if following.op in ("select", "join") else [following]
             is_counter = all(x.op == "sum" and x.constant for x in arms) and not initial.terms
             return not is_counter and self._is_blank(initial)
-        return not node.terms or (node in self.induction.changes and self._is_alone(node))
+        if node not in self.induction.changes:
+            return not node.terms
+        cell = self.induction.cell_of(node)  # a scalar's slot may have been part of an array
+        return self._is_alone(node) or (isinstance(cell, tuple) and cell in self._scalars)
 
     def _is_at_hand(self, value: Node) -> bool:
         parts = walk([value], lambda part: part not in self.known)

@@ -92,7 +92,7 @@ class TripCounter:
             return
         if last.op == "compare" and abs(last.args[1].constant) > _NEAR_OVERFLOW:
             last = self.values.one  # `do j = k - 2, k - 1` is shorter only if that overflows
-        last = self._with_equalities(on_both_paths(last, self.values), cycle)
+        last = self._with_equalities(self._on_both_paths(last), cycle)
         count.last, count.trips = last, self._trips(cycle, count.tests, last)
         if not last.terms:
             working = [block for block in cycle.blocks if self._does_work(block, cycle)]
@@ -127,6 +127,16 @@ class TripCounter:
             if block in reached and tests.get(block) is not last:
                 reached.update(block.successors)
         return cycle.latch not in reached
+
+    def _on_both_paths(self, length: Node) -> Node:
+        """The optimiser may work out each end of `do i = m, m + 4` on both paths that set `m`."""
+        choices = [atom for atom in atoms(length) if atom.op == "select"]
+        if not choices[1:] or len({choice.args[0] for choice in choices}) > 1:
+            return length
+        first, second = (
+            self.values.substitute(length, {x: x.args[arm] for x in choices}) for arm in (1, 2)
+        )
+        return first if first is second else length
 
     def _with_equalities(self, length: Node, cycle: Cycle) -> Node:
         """Under `if (n == 6)` the optimiser writes either of `n` and 6 for the other."""
@@ -245,15 +255,6 @@ class TripCounter:
         if whole:
             return values.add(whole, values.integer(distance.constant // step.constant))
         return values.node("div", (distance, step))
-
-
-def on_both_paths(length: Node, values: Algebra) -> Node:
-    """The optimiser may work out each end of `do i = m, m + 4` on both paths that set `m`."""
-    choices = [atom for atom in atoms(length) if atom.op == "select"]
-    if not choices[1:] or len({choice.args[0] for choice in choices}) > 1:
-        return length
-    first, second = (values.substitute(length, {x: x.args[arm] for x in choices}) for arm in (1, 2))
-    return first if first is second else length
 
 
 def _unmasked(value: Node) -> Node:

@@ -1,6 +1,5 @@
 """Tells an array's element that the optimiser holds in a register from a reduction."""
 
-
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from lsp_server.binary.names import is_standard_library
 from lsp_server.normalize.flow.algebra import widened
-from lsp_server.normalize.flow.trips import MAX_TRIPS, on_both_paths
+from lsp_server.normalize.flow.trips import MAX_TRIPS
 from lsp_server.normalize.flow.values import Node, Terms
 from lsp_server.normalize.library import is_plain
 from lsp_server.normalize.loopnest.context import Context
@@ -212,8 +212,7 @@ def _addresses(
             for twin in others
             if type(twin) is type(event) and twin.address not in own
             if context.origin(twin.site) == origin and context.base(twin.address) == base
-            if (step := on_both_paths(values.subtract(twin.address, event.address), values))
-            is not values.zero
+            if (step := values.subtract(twin.address, event.address)) is not values.zero
             # A subscript that is read or computed anew in each iteration has no step.
             if not step.terms[1:] or {*step.args} <= {*event.address.args} & {*twin.address.args}
         ]
