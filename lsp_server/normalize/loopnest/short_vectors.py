@@ -76,17 +76,20 @@ def _tails(level: list[Statement], context: Context) -> dict[Node, list[Store]]:
 
 
 def ends_vectors(atom: Node) -> bool:
+    if atom.op not in ("select", "and"):
+        return False
     parts = walk([atom], lambda node: node.op in ("select", "sum"))
     masks = [(x.op, x.args[1].constant) for x in parts if x.op in ("and", "or")]
     # Fortran counts from 1, so after one pair it goes on at `n | 1`.
-    rounded = ("or", 1) in masks or any(op == "and" and n in _WHOLE_VECTORS for op, n in masks)
-    return atom.op in ("select", "and") and rounded
+    return ("or", 1) in masks or any(op == "and" and n in _WHOLE_VECTORS for op, n in masks)
 
 
 def _is_own_end(atom: Node, outer: set[Node]) -> bool:
     """`outer` has the parts of the length of the loop around it."""
+    if not ends_vectors(atom):
+        return False
     parts = walk([atom], lambda node: node.op in ("select", "sum"))
-    return ends_vectors(atom) and not any(ends_vectors(x) for x in parts if x in outer)
+    return not any(ends_vectors(x) for x in parts if x in outer)
 
 
 def _roll(level: list[Statement], end: Node, tail: list[Store], context: Context) -> bool:
