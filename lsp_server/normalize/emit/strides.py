@@ -118,8 +118,9 @@ class Strides:
             ways = [values.zero, values.one]
         elif part.op == "and" and part.args[1].constant.bit_count() == 1:
             ways = [values.zero, part.args[1]]
-        elif any(map(_is_sign, ways)) and all(_is_sign(x) or abs(x.constant) == 1 for x in ways):
-            ways = [values.one, values.integer(-1)]
+        elif any(map(_is_sign, ways)):
+            both = [values.one, values.integer(-1)]
+            ways = [y for x in ways for y in (both if _is_sign(x) else [x])]
         steps = [values.substitute(stride, {part: way}) for way in ways]
         steps = [step for step in steps if step is not values.zero]
         is_fixed = steps and not any(step.terms for step in steps)

@@ -79,7 +79,7 @@ def is_its_end(vector: Loop, other: Loop, context: Context) -> bool:
     if not (context.values.fortran and vector.lanes and here and span and here[1] == span.stop):
         return False
     own, others = (leaves([x.trips] if x.trips else []) for x in (vector, other))
-    return bool(own) and own <= others and not lines_of(vector, context)
+    return bool(own) and own == others and not lines_of(vector, context)
 
 
 def is_its_range(part: Loop, other: Loop, context: Context) -> bool:

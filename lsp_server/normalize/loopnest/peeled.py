@@ -150,7 +150,6 @@ def _roll(
     rewrite(iteration, lambda value: values.substitute(value, table))
     trips = values.subtract(*first.condition.args)
     loop = Loop(first.site, index, iteration, carried, counted=True, trips=trips, merged=True)
-    loop.lanes = max(event.size for event in events) // 8 * _counts_vectors([first])
     loop.early_exit = next((s.site for s in each(iteration) if isinstance(s, Break)), None)
     copied = {context.origin(s.site) for s in each(iteration) if isinstance(s, Store | Read | Call)}
     only_sums = bool(carried) and not any(isinstance(s, Store) for s in events)
