@@ -6,18 +6,18 @@ its form, and a temporary the operation that defined it.
 """
 
 import re
+import sys
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from pycparser import c_ast, c_parser
-
-from lsp_server.normalize.depth import allow_deep_recursion
 
 _NUMBERED = re.compile(r"([a-z])\d+")
 _VARIABLE = re.compile(r"\b([abfnprstvx])\d+\b")
 _INDEX = re.compile(r"[ijklm]|i\d+")
 _PLAIN_FLOATS = {"0.0", "1.0", "2.0", "0.5", "0.25", "4.0"}
 _MAX_ARRAYS = 3
+_RECURSION_LIMIT = 100_000  # a sum of n terms is n deep
 _MAX_PARSED = 4_000
 _parsed: dict[str, Any] = {}
 """By the form of a line. Normalised C repeats its forms, within a function and between them."""
@@ -39,7 +39,7 @@ class Tree(NamedTuple):
 
 def statement_trees(code: str) -> list[Tree]:
     """`code` is one function, with a statement, the head of a block or a `}` on each line."""
-    allow_deep_recursion()  # a sum of n terms is n deep
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     lines = [_form(line.strip()) for line in code.splitlines()[1:-1]]
     splitter = _Splitter()
     try:

@@ -141,7 +141,9 @@ def _leaves_no_gap(step: int, own_size: int, covered: _Coverage) -> bool:
 
 
 def _is_sign(value: Node) -> bool:
-    """Whether it is `-test | 1`, which is 1 or -1."""
+    """Whether it is `-test | 1` or `(x & 2) - 1`, either of which is 1 or -1."""
+    if value.constant == -1 and [factor for _, factor in value.terms] == [1]:
+        return [(x.op, x.args[1].constant) for x in value.args if x.args[1:]] == [("and", 2)]
     if value.op != "or" or value.args[1].terms or value.args[1].constant != 1:
         return False
     mask = value.args[0]
