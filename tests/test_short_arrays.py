@@ -102,6 +102,44 @@ CASES = {
                 w[k] += w[q->child[i]]; }""",
         [(["indirect", "unit"], ["+"], [])],
     ),
+    "a weighted sum of products": (
+        "a.f90",
+        """subroutine f(n, w, x, s)
+        real(8) a(12), x(*), w, s
+        call use(a)
+        s = 0
+        do k = 1, n
+          s = s + w * a(k) * x(k)
+        end do
+        end""",
+        [UNIT_SUM],
+    ),
+    "two sums in one loop": (
+        "a.f90",
+        """subroutine f(n, x, s, w)
+        real(8) a(6), b(6), x(*), s, w
+        call use(a, b)
+        do k = 1, n
+          s = s + a(k) * x(k)
+          w = w + b(k) * x(k)
+        end do
+        end""",
+        [(["unit"], ["+", "+"], [])],
+    ),
+    "a sum of what is stored": (
+        "a.f90",
+        """subroutine f(n, x, s)
+        real(8) a(6), b(6), x(*), s
+        call use(a, b)
+        s = 0
+        do k = 1, n
+          b(k) = x(k) - a(k)
+          s = s + b(k) * b(k)
+        end do
+        call use(a, b)
+        end""",
+        [UNIT_SUM],
+    ),
     "the area of a polygon": (
         "a.f90",
         """subroutine f(n, area)

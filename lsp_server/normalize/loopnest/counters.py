@@ -143,8 +143,9 @@ def _step_in_range(carried: Carried, loop: Loop, context: Context) -> Node | Non
     step = context.values.subtract(arms[arms[0] is carried.variable], carried.variable)
     if not is_range or step.loops & loop.bit or not only_counts(test, loop):
         return None
-    slope = context.values.split(context.values.subtract(*test.args), loop.index)[0]
-    return step if not slope.terms and abs(slope.constant) == 1 else None
+    slope, bound = context.values.split(context.values.subtract(*test.args), loop.index)
+    # After `if (j > 0)` one pointer lags behind another, and is not the same.
+    return step if bound.terms and not slope.terms and abs(slope.constant) == 1 else None
 
 
 def _is_once(test: Node, loop: Loop, context: Context) -> bool:

@@ -108,13 +108,14 @@ def _sums(
             for before, term in (node.args, node.args[::-1]):
                 if _reads(term, loads) and _is_repeated(node, before, term, merges, context):
                     links = _chain([before], node, loads)
-                    # A constant is a factor of each term, as in `0.5 * a[i] * b[i]`.
-                    starts = (x for x in links if x.op != "real" or family(node) != "*")
-                    found |= {link: node for link in starts if not _reads(link, loads)}
+                    found |= {link: node for link in links if not _reads(link, loads)}
         elif _factor_of(node, loads, context):
             counts[context.values.one] = node
         elif node.op in ("sum", "select") and (start := _counted_from(node, loads, context)):
             counts[start] = node
+    # The `w` of `s += w * a[i] * b[i]` is no running product.
+    terms = set(walk(x for node in found.values() if family(node) == "+" for x in node.args))
+    found = {start: x for start, x in found.items() if family(x) != "*" or x not in terms}
     totals = [x for x in counts.items() if not found or _adds_element(*x, loads)]
     return [*found.items(), *sorted(totals, key=lambda pair: pair[1].id)[:1]]
 

@@ -43,9 +43,15 @@ def roll_short_vectors(body: list[Statement], context: Context) -> bool:
         is_rolled = around and around.merged and isinstance(around.index.data, int)
         if is_rolled and (not outer or any(map(ends_vectors, outer))):
             continue  # from such a tail
+        reads = [s for s in each(level, into_loops=False) if isinstance(s, Read)]
+        reads = [s for s in reads if any(_is_own_end(x, outer) for x in atoms(s.address))]
+        rolled: dict[Node, Loop] = {}
         for end, tail in _tails(level, context).items():
-            found |= _is_own_end(end, outer) and _roll(level, end, tail, context)
-        found |= _roll_sums(level, around, outer, body, context)
+            if _is_own_end(end, outer) and (loop := _roll(level, end, tail, context)):
+                rolled[end] = loop
+        if reads:
+            _roll_sums(around, outer, reads, rolled, body, context)
+        found |= bool(rolled)
     if found:
         remove_unused(body, context)
     return found
@@ -92,40 +98,44 @@ def _is_own_end(atom: Node, outer: set[Node]) -> bool:
     return not any(ends_vectors(x) for x in parts if x in outer)
 
 
-def _roll(level: list[Statement], end: Node, tail: list[Store], context: Context) -> bool:
+def _roll(level: list[Statement], end: Node, tail: list[Store], context: Context) -> Loop | None:
     present = set(each(level, into_loops=False))
     firsts = {context.origin(store.site): store for store in reversed(tail) if store in present}
     if not firsts:
-        return False
+        return None
     index = context.new_index()
     iteration: list[Statement] = [
         Store(s.site, s.address, s.value, s.size) for s in tail if s in firsts.values()
     ]
     rewrite(iteration, partial(context.values.substitute, table={end: index}))
     loop = Loop(tail[0].site, index, iteration, counted=True, merged=True)
+    arrays = {context.base(store.address) for store in tail}
 
     def change(statement: Statement) -> list[Statement] | None:
+        # The store of a total, moved past the loop, may have the line of any statement in it.
+        if isinstance(statement, Store) and context.base(statement.address) not in arrays:
+            return None
         if not (isinstance(statement, Store | Read) and context.origin(statement.site) in firsts):
             return None
         return [loop] if statement is next(iter(firsts.values())) else []
 
     replace(level, change, into_loops=False)
-    return True
+    return loop
 
 
 def _roll_sums(
-    level: list[Statement],
     around: Loop | None,
     outer: set[Node],
+    reads: list[Read],
+    rolled: dict[Node, Loop],
     body: list[Statement],
     context: Context,
-) -> bool:
+) -> None:
+    """Adds each sum to the loop in `rolled` whose vectors end where its own do, or to a new one."""
+    level = around.body if around else body
     own = each(level, into_loops=False)
-    reads = [s for s in own if isinstance(s, Read)]
-    reads = [s for s in reads if any(_is_own_end(x, outer) for x in atoms(s.address))]
-    if not reads:
-        return False
-    values, loops = context.values, loops_in(level, into_loops=False)
+    values = context.values
+    loops = [x for x in loops_in(level, into_loops=False) if x not in rolled.values()]
     taken = lines_around(loops, context)
     sums = [c.next for loop in loops if loop.factor > 1 for c in loop.carried]
     arrays = {context.base(node.args[0]) for node in walk(sums) if node.op == "load"}
@@ -152,17 +162,22 @@ def _roll_sums(
         if len(terms) != 1 or not loads or last.loops & ~(around.mask if around else 0):
             continue
         ends = [atom for load in loads for atom in atoms(load.args[0]) if ends_vectors(atom)]
-        loop = Loop(Site(last.address), context.new_index(), [], counted=True, merged=True)
+        first = next(s for s in reads if s.address is loads[0].args[0])
+        places = [n for n, s in enumerate(level) if first in each([s])]
+        if ends[0] not in rolled and places:
+            rolled[ends[0]] = Loop(
+                Site(last.address), context.new_index(), [], counted=True, merged=True
+            )
+            level.insert(places[0], rolled[ends[0]])
+        if not (loop := rolled.get(ends[0])):
+            continue
         table = dict.fromkeys(ends, values.zero) | {ends[0]: loop.index}
         total = values.node("phi", (), (loop.index, last), loop.bit | last.loops)
         following = combine(last, total, values.substitute(terms[0], table), values)
         starts = [x for link in chain[:1] for x in link.args if x.op in ("phi", "real")]
         loop.carried.append(Carried(total, starts[0] if starts else values.zero, following))
-        first = next(s for s in reads if s.address is loads[0].args[0])
-        level.insert(next(n for n, s in enumerate(level) if first in each([s])), loop)
         finals |= dict.fromkeys(chain, loop.final(total, values))
         lines.add(line)
     if finals:
         drop(level, [s for s in own if isinstance(s, Read) and context.line(s.site) in lines])
         rewrite(body, partial(values.substitute, table=finals))
-    return bool(finals)
