@@ -140,6 +140,20 @@ CASES = {
         end""",
         [UNIT_SUM],
     ),
+    "two sums beside a store, in vectors of two widths": (
+        "a.f90",
+        """subroutine f(n, x, y, s, w)
+        real a(7), b(7), x(*), y(*), s, w
+        call use(a, b)
+        do k = 1, n
+          b(k) = a(k) + x(k)
+          s = s + b(k) * y(k)
+          w = w + a(k)**2
+        end do
+        call use(a, b)
+        end""",
+        [(["unit"], ["+", "+"], [])],
+    ),
     "the area of a polygon": (
         "a.f90",
         """subroutine f(n, area)

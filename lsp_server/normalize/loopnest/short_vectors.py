@@ -123,6 +123,16 @@ def _roll(level: list[Statement], end: Node, tail: list[Store], context: Context
     return loop
 
 
+def _in_tail(chain: list[Node], tails: set[Node]) -> tuple[Node, list[Node], list[Node]]:
+    """The last update that adds an element of the tail, with its terms and their loads."""
+    links = set(chain)
+    for update in reversed(chain):
+        terms = [x for x in update.args if links.isdisjoint(choices(x, {}))]
+        if loads := [x for x in walk(terms) if x.op == "load" and x.args[0] in tails]:
+            return update, terms, loads
+    return chain[-1], [], []
+
+
 def _roll_sums(
     around: Loop | None,
     outer: set[Node],
@@ -131,7 +141,7 @@ def _roll_sums(
     body: list[Statement],
     context: Context,
 ) -> None:
-    """Adds each sum to the loop in `rolled` whose vectors end where its own do, or to a new one."""
+    """Adds each sum to the loop in `rolled` that shares its end or its reads, or to a new one."""
     level = around.body if around else body
     own = each(level, into_loops=False)
     values = context.values
@@ -153,24 +163,23 @@ def _roll_sums(
     stored = (s.value for s in stores if any(map(ends_vectors, {*atoms(s.address)} - outer)))
     elements = set(walk(stored, lambda node: node.op != "after"))
     for chain in updates.values():
-        last, links = chain[-1], set(chain)
-        terms = [x for x in last.args if links.isdisjoint(choices(x, {}))]
-        loads = [x for x in walk(terms) if x.op == "load" and x.args[0] in tails]
+        last, terms, loads = _in_tail(chain, tails)
         line = context.line(Site(last.address))
         if not line or line[1] in taken or last in elements:
             continue
         if len(terms) != 1 or not loads or last.loops & ~(around.mask if around else 0):
             continue
         ends = [atom for load in loads for atom in atoms(load.args[0]) if ends_vectors(atom)]
-        first = next(s for s in reads if s.address is loads[0].args[0])
-        places = [n for n, s in enumerate(level) if first in each([s])]
-        if ends[0] not in rolled and places:
-            rolled[ends[0]] = Loop(
-                Site(last.address), context.new_index(), [], counted=True, merged=True
-            )
-            level.insert(places[0], rolled[ends[0]])
-        if not (loop := rolled.get(ends[0])):
-            continue
+        sources = [s for load in loads for s in reads if s.address is load.args[0]]
+        read_on = {context.line(s.site) for s in sources}
+        sharing = (x for x in rolled.values() if context.line(x.site) in read_on)
+        if not (loop := rolled.get(ends[0]) or next(sharing, None)):
+            places = [n for n, s in enumerate(level) if sources[0] in each([s])]
+            if not places:
+                continue
+            loop = Loop(Site(last.address), context.new_index(), [], counted=True, merged=True)
+            level.insert(places[0], loop)
+            rolled[ends[0]] = loop
         table = dict.fromkeys(ends, values.zero) | {ends[0]: loop.index}
         total = values.node("phi", (), (loop.index, last), loop.bit | last.loops)
         following = combine(last, total, values.substitute(terms[0], table), values)
