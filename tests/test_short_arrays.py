@@ -154,6 +154,21 @@ CASES = {
         end""",
         [(["unit"], ["+", "+"], [])],
     ),
+    "a sum that only the next loop uses": (
+        "a.f90",
+        """subroutine f(n, x)
+        real(8) a(7), x(*), t
+        call use(a)
+        t = 0
+        do k = 1, n
+          t = t + a(k) * x(k)
+        end do
+        do k = 1, n
+          x(k) = x(k) - t * a(k)
+        end do
+        end""",
+        [UNIT_SUM, UNIT],
+    ),
     "the area of a polygon": (
         "a.f90",
         """subroutine f(n, area)

@@ -151,7 +151,8 @@ def _roll_sums(
     arrays = {context.base(node.args[0]) for node in walk(sums) if node.op == "load"}
     reads = [s for s in reads if context.base(s.address) not in arrays]
     tails = {s.address for s in reads if (at := context.line(s.site)) and at[1] not in taken}
-    roots = [value for statement in own for value in operands(statement)]
+    users = [*own, *each(list(rolled.values()))]
+    roots = [value for statement in users for value in operands(statement)]
     roots += [carried.next for carried in around.carried] if around else []
     updates: dict[object, list[Node]] = {}
     for node in by_age(walk(roots, lambda x: x.op != "after")):
