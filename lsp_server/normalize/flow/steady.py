@@ -104,7 +104,7 @@ class _Guesser:
         """A fixed extent in the descriptor of a local array, as after `allocate(x(3, n))`."""
         cell = self.induction.cell_of(change)
         is_local = isinstance(cell, tuple) and cell[0] == self.values.stack.terms
-        is_number = not earlier.terms and 0 < earlier.constant <= _MAX_EXTENT
+        is_number = 0 < earlier.constant <= _MAX_EXTENT
         return self.values.fortran and is_local and is_number and not self._is_alone(change)
 
     def _was_popped(self, change: Node, earlier: Node) -> bool:

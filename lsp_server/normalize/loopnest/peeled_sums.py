@@ -55,11 +55,12 @@ def carried_by(
     copies = (s for s in (*events, *each(level)) if isinstance(s, Store))
     stored = set(walk(s.value for s in copies if context.origin(s.site) in origins))
     stored.update(s.address for s in each(level) if isinstance(s, Store | Read))
-    if found := _by_horner([x for x in by_age(walk(roots)) if x not in stored], loads, context):
+    nodes = by_age(walk(roots))
+    if found := _by_horner([x for x in nodes if x not in stored], loads, context):
         variable = values.node("phi", (), (index, found[0]), index.loops | found[0].loops)
         following = values.add(values.multiply(variable, found[0]), found[1])
         return [Carried(variable, values.zero, values.substitute(following, dict(table)))]
-    for before, after in _sums(level, roots, loads, context):
+    for before, after in _sums(level, nodes, loads, context):
         if after not in stored and not (origins and _is_a_later_loops(after, head, level, context)):
             variable = values.node("phi", (), (index, after), index.loops | after.loops)
             step = values.subtract(after, before)
@@ -97,13 +98,13 @@ def _notes(
 
 
 def _sums(
-    level: list[Statement], roots: list[Node], loads: list[Node], context: Context
+    level: list[Statement], nodes: list[Node], loads: list[Node], context: Context
 ) -> list[tuple[Node, Node]]:
     """Each reduction's value before the iteration that reads `loads`, and after it."""
     merges = assignments(level)
     found: dict[Node, Node] = {}
     counts: dict[Node, Node] = {}
-    for node in by_age(walk(roots)):
+    for node in nodes:
         if family(node) and node.op != "sum" and len(node.args) == 2:
             for before, term in (node.args, node.args[::-1]):
                 if _reads(term, loads) and _is_repeated(node, before, term, merges, context):

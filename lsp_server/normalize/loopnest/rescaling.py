@@ -55,7 +55,9 @@ def spread_sums(loop: Loop, values: Algebra) -> None:
     for carried in loop.carried:
         groups.setdefault(tuple(summands(carried)), []).append(carried)
     for terms, sums in groups.items():
-        parts = walk(terms, lambda node: node.op != "load") if sums[1:] else ()
+        if len(sums) == 1:
+            continue
+        parts = walk(terms, lambda node: node.op != "load")
         loads = [x for x in parts if x.op == "load" and x.loops & loop.bit]
         steps = [(values.split(x.args[0], loop.index)[0], x.data) for x in loads]
         if all(step is values.integer(size * len(sums)) for step, size in steps):

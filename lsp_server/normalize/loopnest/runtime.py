@@ -94,10 +94,8 @@ def expand_block_moves(body: list[Statement], context: Context) -> None:
             call.arguments[1] = values.integer(BLANK)
             return None  # the padding of a string
         is_inline_text = call.callee is None and lengths and not lengths.isdisjoint(walk([count]))
-        is_text = (count.terms and lengths.issuperset(atoms(count))) or ends.intersection(
-            count.args
-        )
-        if is_inline_text or is_text:
+        is_length = count.terms and lengths.issuperset(atoms(count))
+        if is_inline_text or is_length or not ends.isdisjoint(count.args):
             call.symbol, call.known = "strcpy", known_callee("strcpy")
             texts.update([context.origin(call.site)] if call.callee is None else [])
             return None  # the optimiser makes this of that, once it knows the text's length
