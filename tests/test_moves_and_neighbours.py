@@ -125,6 +125,30 @@ CASES = {
             use(file, name); }""",
         [],
     ),
+    "a copy that is padded with zeros": (
+        "a.c",
+        """void f(int n, int m, const double *y, double *restrict x, double *restrict z) {
+            for (int i = 0; i < m; i++) {
+                z[i] = 0;
+                x[i] = i < n ? y[i] : 0; } }""",
+        [UNIT],
+    ),
+    "two short rows that are cleared together": (
+        "a.c",
+        """void f(int n, double *a, double *b, int *c) {
+            for (int i = 0; i < n; i++) { c[i] = i;
+                for (int k = 0; k < 3; k++) {
+                    a[3 * i + k] = 0;
+                    b[3 * i + k] = 0; } } }""",
+        [UNIT, UNIT],
+    ),
+    "a text that is shifted by its length": (
+        "a.c",
+        """#include <string.h>
+        void f(char *s) { int n = strlen(s);
+            for (int i = 0; i < n; i++) s[i] = s[i + 1]; }""",
+        [],
+    ),
 }
 
 test_every_level_gives_the_shape = every_level_gives(CASES)

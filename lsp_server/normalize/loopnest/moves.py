@@ -10,9 +10,10 @@ from itertools import pairwise
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, widened
 from lsp_server.normalize.flow.values import Node, atoms
 from lsp_server.normalize.library import MAX_INLINE_BYTES, known_callee
+from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
-from lsp_server.normalize.loopnest.prune import shows
+from lsp_server.normalize.loopnest.prune import leaves, shows
 from lsp_server.normalize.loopnest.records import is_filled
 from lsp_server.normalize.loopnest.statements import (
     Assign,
@@ -25,18 +26,20 @@ from lsp_server.normalize.loopnest.statements import (
     Store,
     drop,
     each,
+    exchange,
     loops_in,
     operands,
     replace,
     rewrite,
 )
+from lsp_server.normalize.loopnest.text import text_lengths
 
 _REDUCING = FLOAT_OPERATIONS | {"max", "min", "and", "or", "xor"}
 
 
 def separate_moves(body: list[Statement], context: Context) -> bool:
     """Returns whether it changed anything."""
-    mover = _Mover(context)
+    mover = _Mover(context, text_lengths(body))
     replace(body, mover.separate)
     if not context.values.fortran:  # it allocates at least a byte, and so more than it clears
         mover.drop_first_clearings(body)
@@ -67,8 +70,10 @@ def _is_count(statement: Statement, loop: Loop) -> bool:
 
 
 class _Mover:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, lengths: set[Node]) -> None:
         self.context = context
+        self.lengths = lengths
+        """What `strlen` gave."""
         self.values = context.values
         self.moves: dict[Loop, Store] = {}
         self.changed = False
@@ -94,6 +99,7 @@ class _Mover:
             for s in each(loop.body)
         ):
             return None
+        self._unversion(loop)
         self._unswitch(loop)
         shown = [s for s in loop.body if _does_work(s) and not _is_count(s, loop)]
         stores = self._moves_in([s for s in shown if isinstance(s, Store)], loop)
@@ -122,12 +128,33 @@ class _Mover:
             parts.append(self._alone(self.moves[row], loop, row.index, trips))
         return parts if whole else [*parts, loop]
 
+    def _unversion(self, loop: Loop) -> None:
+        """To clear two short rows at once, the optimiser first tests whether they overlap."""
+        versions: dict[frozenset[Node], list[If]] = {}
+        for test in (s for s in loop.body if isinstance(s, If) and self.context.optimised):
+            own = each([test])
+            places = [s.address for s in own if isinstance(s, Store)]
+            is_plain = all(isinstance(s, If | Store | Read) for s in own)
+            if places and is_plain and leaves([test.condition]) <= leaves(places):
+                versions.setdefault(frozenset(places), []).append(test)
+        for first, second, *_ in (tests for tests in versions.values() if len(tests) == 2):
+            stores = [s for s in each([first]) if isinstance(s, Store)]
+            if len({self.context.base(store.address) for store in stores}) > 1:
+                exchange(
+                    loop.body, first, [Store(s.site, s.address, s.value, s.size) for s in stores]
+                )
+                drop(loop.body, [second])
+                self.changed = True
+
     def _unswitch(self, loop: Loop) -> None:
-        """The optimiser takes a test that cannot change out of a loop, and may then call memset."""
+        """The optimiser may take a test out of a loop, or split it there, and then call memset."""
         varying = sum(inner.bit for inner in loops_in([loop]))
 
+        def is_fixed(test: Node) -> bool:
+            return not test.loops & varying or self._splits_range(test, loop)
+
         def change(test: Statement) -> list[Statement] | None:
-            if not isinstance(test, If) or test.condition.loops & varying:
+            if not isinstance(test, If) or not is_fixed(test.condition):
                 return None
             arms = test.then + test.otherwise
             stores = [
@@ -143,8 +170,13 @@ class _Mover:
         for store in (s for s in loop.body if isinstance(s, Store) and s.value.op == "select"):
             test, *arms = store.value.args
             sides = [Store(store.site, store.address, arm, store.size) for arm in arms]
-            if not test.loops & varying and all(self._is_move(side, loop) for side in sides):
+            if is_fixed(test) and all(self._is_move(side, loop) for side in sides):
                 store.value = max(arms, key=lambda arm: bool(arm.loops & loop.bit))
+
+    def _splits_range(self, test: Node, loop: Loop) -> bool:
+        if test.op != "compare" or test.data[1] or test.data[0] in (EQUAL, LESS | GREATER):
+            return False
+        return self._stride(self.values.subtract(*test.args), loop) in (1, -1)
 
     def _moves_in(self, stores: list[Store], loop: Loop) -> list[Store]:
         """Those that leave no gap in their array, alone or as a record's parts, and are no swap."""
@@ -282,6 +314,8 @@ class _Mover:
         elif store.size < 4 and self.values.fortran:
             name = "memcpy" if store.value.op == "load" else "memset"
             result = Call(store.site, name, known_callee(name), [])
+        elif store.size == 1 and trips and trips.terms and self.lengths.issuperset(atoms(trips)):
+            result = Call(store.site, "strcpy", known_callee("strcpy"), [])
         else:
             return [loop]
         self.changed = True
