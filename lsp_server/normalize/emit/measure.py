@@ -33,6 +33,7 @@ from lsp_server.normalize.loopnest.statements import (
     each,
     operands,
 )
+from lsp_server.normalize.loopnest.vectors import own_elements
 
 _FLOPS = ("fadd", "fsub", "fmul", "fdiv", "sqrt")
 _BITS = ("bits", "and", "or", "xor", "shl", "shr", "rotate", "popcount", "bitscan")
@@ -225,6 +226,7 @@ class _Measurer:
         recorded = {s.address for s in events if isinstance(s, Read)}
         size = loop.lane_bytes if loop.factor > 1 and loop.lane_bytes else 8
         copied = {s.value: s.size for s in events if isinstance(s, Store) and s.value.op == "load"}
+        copied |= _converted(copied, loop, self.context)
         doubles = _doubles(own) | self._pointers(events, live) if size < 8 else set()
         unrecorded = [
             Read(
@@ -319,6 +321,13 @@ def _doubles(statements: list[Statement]) -> set[Node]:
     return {
         arg for x in users if (x.data[1] if x.op == "compare" else x.data) == 8 for arg in x.args
     }
+
+
+def _converted(copied: Collection[Node], loop: Loop, context: Context) -> dict[Node, int]:
+    """The sizes of the elements that a vector loop only narrows or widens."""
+    sizes = own_elements(loop) if copied and loop.factor > 1 else set()
+    steps = {load: abs(stride_of(load.args[0], loop, context.values)) for load in copied if sizes}
+    return {load: step for load, step in steps.items() if len(sizes) > 1 and step in sizes}
 
 
 def _stores_two_floats(event: Store | Read) -> bool:

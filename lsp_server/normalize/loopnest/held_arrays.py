@@ -1,16 +1,30 @@
-"""Puts back into its loop the update of an array that was kept whole in vector registers.
+"""Puts back the loops that set or update an array that was kept whole in vector registers.
 
 Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
 
 from collections.abc import Collection
+from functools import partial
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.trips import MAX_TRIPS
+from lsp_server.normalize.flow.values import Node, by_age, walk
 from lsp_server.normalize.lift.elements import INTEGER_BYTES
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
-from lsp_server.normalize.loopnest.statements import Carried, Statement, Store, drop, each, loops_in
+from lsp_server.normalize.loopnest.statements import (
+    Carried,
+    Loop,
+    Read,
+    Site,
+    Statement,
+    Store,
+    drop,
+    each,
+    loops_in,
+    replace,
+    rewrite,
+)
 from lsp_server.normalize.loopnest.sweeps import Sweep
 
 
@@ -38,6 +52,40 @@ def restore_updates(level: list[Statement], sweep: Sweep, context: Context) -> b
         loop.carried = [c for c in loop.carried if not _is_part(c, sweep, shape, context)]
         return True
     return False
+
+
+def restore_producers(loop: Loop, around: Loop, body: list[Statement], context: Context) -> None:
+    """What `loop` seems to compute on a line above `around` is an array of an earlier loop."""
+    values, head = context.values, context.line(around.site)
+
+    def is_held(node: Node) -> bool:
+        line = context.line(Site(node.address))
+        is_above = bool(head and line and line[0] == head[0] and line < head)
+        is_element = node.loops & loop.bit and not node.loops & around.bit
+        return is_above and bool(is_element) and node.op not in ("load", "index", "phi")
+
+    roots = [carried.next for carried in loop.carried]
+    roots += [s.value for s in loop.body if isinstance(s, Store)]
+    parts = walk(roots, lambda node: node.op != "load" and not is_held(node))
+    for value in by_age(filter(is_held, parts)):
+        loads = {x.args[0] for x in walk([value]) if x.op == "load"}
+        reads = [s for s in loop.body if isinstance(s, Read) and s.address in loads]
+        if not reads:
+            continue
+        size, site = reads[0].size, Site(value.address)
+        element = values.add(values.node("stack", (), value), loop.index, size)
+        drop(loop.body, reads)
+        loop.body.insert(0, Read(loop.site, element, size))
+        rewrite([loop], partial(values.substitute, table={value: values.load(element, size)}))
+        index = context.new_index()
+        own: list[Statement] = [*reads, Store(site, element, value, size)]
+        rewrite(own, partial(values.substitute, table={loop.index: index}))
+        producer = Loop(site, index, own, counted=True, trips=loop.trips, merged=True)
+        replace(body, partial(_put_before, around, producer))
+
+
+def _put_before(loop: Loop, new: Loop, statement: Statement) -> list[Statement] | None:
+    return [new, loop] if statement is loop else None
 
 
 def _is_left(store: Store, held: Collection[Store]) -> bool:

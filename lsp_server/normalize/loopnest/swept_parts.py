@@ -54,6 +54,8 @@ class Parts:
         rolled = around.trips if around and isinstance(around.index.data, int) else None
         self._rows = max(rolled.constant, 1) if rolled else 1
         """How many iterations of the loop around them its machine code has."""
+        stores = (s for s in each(level, into_loops=False) if isinstance(s, Store))
+        self._unrolled = {s.address: s for s in stores if s.site in context.repeated}
         self.lanes = {sweep: list(map(self._lane, sweep.leads)) for sweep in sweeps}
         self.totals = {total.value: total for total in self._find_totals(around)}
 
@@ -102,7 +104,13 @@ class Parts:
 
     def _lane(self, access: Store | Read) -> Node:
         if isinstance(access, Store):
-            return access.value
+            # What a short loop, now unrolled, has just put there was handed on without a load.
+            earlier = self._unrolled.get(access.address)
+            if not (earlier and earlier.value in access.value.args):
+                return access.value
+            element = self.context.values.load(earlier.address, earlier.size)
+            own = {earlier.value: element}
+            return self.context.values.rebuild(access.value, lambda arg: own.get(arg, arg))
         return self.context.values.load(access.address, access.size)
 
     def _find_totals(self, around: Loop | None) -> list[Total]:
@@ -180,7 +188,8 @@ class Parts:
         places = {access.address for access in sweep.accesses}
         if part.total and len(places) > MAX_TRIPS and not self.context.values.fortran:
             # A sum is added in order, and so may have no vector left.
-            return len(part.addresses) > MAX_TRIPS // 2
+            terms = part.total.value.terms if sweep.has_vectors else ()
+            return max(len(part.addresses), len(terms)) > MAX_TRIPS // 2
         return step in strides or any(x.has_vectors for x in (sweep, *sources))
 
     def _was_loop(self, part: Part) -> bool:

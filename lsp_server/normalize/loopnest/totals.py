@@ -9,6 +9,7 @@ from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
     Carried,
+    If,
     Loop,
     Site,
     Statement,
@@ -73,14 +74,21 @@ def settle_totals(
         if carried.initial is loop.final(carried.variable, values):
             carried.initial = _first_start(totals.starts[carried], assigned, skipped) or values.zero
     merges = assignments(body) if handed_on else {}
+    contests = _contests(body) if handed_on else set()
     # A vector of partial sums starts from zero, and the outer loop's sum is added after it.
     for outer in handed_on:
         for last in choices(outer.next, merges):
             if last.op == "after" and last.args[0] in by_variable:
                 loop, inner = by_variable[last.args[0]]
                 is_vector = last is outer.next or loop.factor > 1
-                if is_vector and inner.initial.op in ("int", "real"):
+                is_rival = frozenset((last, outer.variable)) in contests
+                if is_vector and inner.initial.op in ("int", "real") and not is_rival:
                     inner.initial = outer.variable
+
+
+def _contests(body: list[Statement]) -> set[frozenset[Node]]:
+    """What its tests compare. The best sum so far takes another's value, and adds nothing."""
+    return {frozenset(s.condition.args) for s in each(body) if isinstance(s, If)}
 
 
 class _Totals:

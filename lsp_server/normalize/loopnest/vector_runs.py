@@ -9,7 +9,7 @@ from lsp_server.normalize.flow.trips import MAX_TRIPS
 from lsp_server.normalize.flow.unrolling import FEW_TRIPS
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.held_arrays import restore_updates
+from lsp_server.normalize.loopnest.held_arrays import restore_producers, restore_updates
 from lsp_server.normalize.loopnest.rescaling import combine
 from lsp_server.normalize.loopnest.statements import (
     Carried,
@@ -42,7 +42,9 @@ def roll_vector_runs(body: list[Statement], context: Context) -> bool:
             roller = _Roller(Parts(level, around, [*sweeps, *hoisted], context), around)
             hoisted += [sweep for sweep in sweeps if not sweep.writes]
             for group in _interleaved(roller.parts.of_loops(), context):
-                roller.roll(group)
+                loop = roller.roll(group)
+                if around and hoisted:
+                    restore_producers(loop, around, body, context)
                 found = True
             drop(level, roller.replaced)
             if roller.finals:
@@ -60,7 +62,7 @@ class _Roller:
         self.finals: dict[Node, Node] = {}
         """Each total, as what its loop leaves."""
 
-    def roll(self, group: list[Part]) -> None:
+    def roll(self, group: list[Part]) -> Loop:
         values, index = self.values, self.context.new_index()
         length = min(part.length for part in group)
         loop = Loop(
@@ -84,6 +86,7 @@ class _Roller:
         level = each(self.parts.level, into_loops=False)
         last = ([s for s in level if s in own] or level)[-1]
         exchange(self.parts.level, last, [last, self._in_rows(loop, group[0].sweep, length)])
+        return loop
 
     def _in_rows(self, loop: Loop, sweep: Sweep, length: int) -> Loop:
         """A run through several long rows of an array was a nest."""
