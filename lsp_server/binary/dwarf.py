@@ -79,6 +79,19 @@ def _guard_siblings(unit: Any) -> None:
     unit.iter_DIE_children = children
 
 
+def _scopes(die: Any) -> list[str]:
+    """Those around a function, outermost first. They name one that has no linkage name.
+
+    gcc gives none to a template that is instantiated with a lambda or with a file's own type.
+    """
+    names: list[str] = []
+    scope = holder(die, "DW_AT_name")
+    while scope and (scope := scope.get_parent()) and scope.tag in (*_SCOPES, *_CLASSES):
+        if name := text(scope, "DW_AT_name"):
+            names.insert(0, without_template_arguments(name))
+    return names
+
+
 class DebugInfo:
     """Reads the line rows and subprograms at once, and the inside of a subprogram on demand."""
 
@@ -234,12 +247,7 @@ class DebugInfo:
     def _inline(self, die: Any, children: tuple[Inline, ...]) -> Inline:
         name = without_template_arguments(text(die, "DW_AT_name") or "inlined")
         symbol = text(die, "DW_AT_linkage_name")
-        qualified = source_names(symbol)[1] if symbol else name
-        named = holder(die, "DW_AT_name")
-        if not symbol and named and self._is_fortran(named):
-            parent = named.get_parent()
-            if parent and parent.tag == "DW_TAG_module":
-                qualified = f"{text(parent, 'DW_AT_name')}::{name}"
+        qualified = source_names(symbol)[1] if symbol else "::".join([*_scopes(die), name])
         called = self._position(die, die, "DW_AT_call")
         start = die.attributes.get("DW_AT_entry_pc")
         entry = start.value if start and "addr" in start.form else None

@@ -159,7 +159,7 @@ _ALGORITHM = re.compile(
 )
 _CONTAINER_MEMBER = re.compile(r"\b(?:vector|valarray|basic_string|map|set|list|deque)::[^:]+$")
 _ALWAYS_CALLED = re.compile(
-    r"::resize$|deque::(?:operator\[\]|at|back|front|pop_\w+)$|::(?:push|emplace)_back$"
+    r"::resize$|deque::(?:operator\[\]|at|back|front|pop_\w+)$|::(?:push|emplace|pop)_back$"
     r"|(?:stack|queue)::(?:top|front|back|pop|push|emplace)$"
     r"|basic_string::[^:]+$|shared_ptr::(?:~?(?:__)?shared_ptr|operator=)$"
 )

@@ -114,7 +114,7 @@ class Traffic:
         parts = atoms(address)
         if parts[1:] and all(x.op != "index" for x in walk(parts, lambda x: bool(x.loops))):
             parts = (self._context.base(address).root,)
-            if not all(arm.loops & loop.bit for arm in self._roots(address)):
+            if not all(arm.loops & loop.bit for arm in self._roots(address) if arm.terms):
                 return False  # an array that grows has new memory only now and then
         if len(parts) != 1 or not parts[0].loops & loop.bit:
             return False

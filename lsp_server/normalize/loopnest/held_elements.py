@@ -57,5 +57,6 @@ def _adds_to_itself(store: Store, around: Loop) -> bool:
 
 
 def _lines(site: Site, context: Context) -> object:
-    """Its own, and that of the call which it was inlined for."""
-    return tuple(position and position[:2] for position in context.origin(site) or ())
+    """Its own, and the place of the call which it was inlined for."""
+    origin = context.origin(site)
+    return origin and (origin[0][:2], origin[1])

@@ -19,7 +19,9 @@ from lsp_server.normalize.library import (
     standard_callee,
 )
 from lsp_server.normalize.loopnest.context import Context
-from lsp_server.normalize.loopnest.owners import covers, find_owners
+from lsp_server.normalize.loopnest.merges import choices
+from lsp_server.normalize.loopnest.owners import covers, find_owners, is_lambda_of, is_standard
+from lsp_server.normalize.loopnest.reductions import family
 from lsp_server.normalize.loopnest.statements import (
     Assign,
     Break,
@@ -32,6 +34,7 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     Switch,
+    assignments,
     bodies,
     definitions,
     duplicate,
@@ -61,23 +64,23 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
     while pending:
         inline = pending.pop()
         inside: list[Statement] = [s for s in marks if covers(inline, s.site)]
-        if not inside and _is_standard(inline) and is_always_called(inline.qualified_name):
+        if not inside and is_standard(inline) and is_always_called(inline.qualified_name):
             accesses = (s for s in each(body) if isinstance(s, Store | Read))
             inside = [s for s in accesses if covers(inline, s.site)]
         if inline.declared in context.unrolled and not any(isinstance(s, Loop) for s in inside):
             stand_in = Call(Site(0), None, None, [])
             kernels.append((inline, _take(duplicate(body), inline, stand_in, [])))
         if not inside:
-            pending += inline.children if context.unrolled or not _is_standard(inline) else ()
+            pending += inline.children if context.unrolled or not is_standard(inline) else ()
             continue
-        standard = _is_standard(inline)
+        standard = is_standard(inline)
         if standard and is_plain(inline.qualified_name):
             pending += _called_back(inline)
             continue
         recursive = function.is_copied_as(inline)
         is_call = standard or recursive or _has_own_loop(inline, inside)
         is_call = is_call or _calls_itself(inline, inside)
-        if _is_lambda_of(inline, context) or not is_call:
+        if not is_call or (not standard and is_lambda_of(inline, context)):
             pending += inline.children
             continue
         known = standard_callee(inline.qualified_name) if standard else None
@@ -86,7 +89,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
         taken = _take(body, inline, call, [call])
         call.arguments += _variables_read(taken) + ([] if standard else _elements_read(taken, body))
         call.arguments += _starts_only(taken, body) if recursive else []
-        _restore_merges(body, taken, context)
+        _restore_merges(body, taken, inline, context)
         _hide_results(body, taken, inline, context)
         if standard:
             if inline.name.startswith("operator") and "basic_string" in (inline.symbol or ""):
@@ -109,14 +112,16 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
 
 def _is_deque(inline: Inline) -> bool:
     """A member of one, or of a stack or a queue that is made of one."""
-    return _is_standard(inline) and "5deque" in (inline.symbol or "")
+    if inline.symbol is None:
+        return inline.qualified_name.startswith(("std::deque::", "std::stack::", "std::queue::"))
+    return is_standard(inline) and "5deque" in inline.symbol
 
 
 def _called_back(algorithm: Inline) -> list[Inline]:
     """What it runs for each element: the user's code, or a container's assignment."""
     found: list[Inline] = []
     for child in algorithm.children:
-        is_own = _is_standard(child) and not is_container_member(child.qualified_name)
+        is_own = is_standard(child) and not is_container_member(child.qualified_name)
         found += _called_back(child) if is_own else [child]
     return found
 
@@ -178,26 +183,37 @@ def _changes(carried: Carried, sources: dict[Node, list[Node]], loops: int) -> l
     return found
 
 
-def _restore_merges(body: list[Statement], taken: list[Statement], context: Context) -> None:
+def _restore_merges(
+    body: list[Statement], taken: list[Statement], inline: Inline, context: Context
+) -> None:
     """The callee's last paths may also be those on which its caller's variables meet."""
-    lost: dict[Node, list[Assign]] = {}
-    for statement in each(taken):
-        if isinstance(statement, Assign) and statement.variable.loops:
-            lost.setdefault(statement.variable, []).append(statement)
-    outer = {c.variable.terms for loop in loops_in(body) for c in loop.carried} if lost else set()
+    lost = {s.variable: s for s in each(taken) if isinstance(s, Assign) and s.variable.loops}
+    if not lost:
+        return
+    outer = {c.variable.terms for loop in loops_in(body) for c in loop.carried}
+    own, others = assignments(taken), assignments(body)
+
+    def is_callers(value: Node) -> bool:
+        return all(
+            arm.terms in outer or (family(arm) and not inline.covers(arm.address))
+            for arm in choices(value, others)
+        )
+
+    def restored(like: Assign) -> list[Statement]:
+        merge = lost.pop(like.variable).variable
+        result = context.values.node("result", (), merge.id, merge.loops)
+        found = (x if is_callers(x) else result for x in choices(merge, own))
+        return [Assign(like.site, merge, x, like.tested) for x in dict.fromkeys(found)]
 
     def change(kept: Statement) -> list[Statement] | None:
-        if not isinstance(kept, Assign) or kept.variable not in lost:
-            return None
-        result = context.values.node("result", (), kept.variable.id, kept.variable.loops)
-        found = (s.value if s.value.terms in outer else result for s in lost.pop(kept.variable))
-        return [
-            kept,
-            *(Assign(kept.site, kept.variable, x, kept.tested) for x in dict.fromkeys(found)),
-        ]
+        is_shared = isinstance(kept, Assign) and kept.variable in lost
+        return [kept, *restored(kept)] if isinstance(kept, Assign) and is_shared else None
 
-    if lost:
-        replace(body, change)
+    replace(body, change)
+    for loop in loops_in(body):
+        for merge in (c.next for c in loop.carried if c.next in lost):
+            if all(map(is_callers, choices(merge, own))):
+                loop.body += restored(lost[merge])
 
 
 def _hide_results(
@@ -218,13 +234,13 @@ def _hide_results(
             memo[node] = values.rebuild(node, visit)
             if not tainted.isdisjoint(node.args):
                 tainted.add(node)
-            is_result = node in tainted or (node.loops and not _is_standard(inline))
+            is_result = node in tainted or (node.loops and not is_standard(inline))
             is_result = is_result and node.op in FLOAT_OPERATIONS
             if (is_result or (picks and node.op == "select")) and inline.covers(node.address):
                 memo[node] = values.node("result", (), node.id, node.loops)
         return memo.get(node, node)
 
-    if picks or not _is_standard(inline) or any(loop.carried for loop in loops_in(taken)):
+    if picks or not is_standard(inline) or any(loop.carried for loop in loops_in(taken)):
         rewrite(body, visit)
         context.steady = {variable: visit(value) for variable, value in context.steady.items()}
 
@@ -321,22 +337,6 @@ def _reads_arguments(inline: Inline, call: Call) -> bool:
     return prints or bool(_TEXT_COMPARISON.match(inline.symbol or ""))
 
 
-def _is_standard(inline: Inline) -> bool:
-    return inline.declared is not None and "/include/c++/" in inline.declared.file
-
-
-def _is_lambda_of(inline: Inline, context: Context) -> bool:
-    """Whether this is, or only passes control to, a lambda that the function wrote."""
-    source = context.function.source
-    if inline.name != "operator()" or source is None:
-        return any(_is_lambda_of(child, context) for child in inline.children)
-    if inline.declared:
-        return source.holds(inline.declared)
-    rows = [row for start, end in inline.ranges for _, row in context.lines.within(start, end)]
-    calls = [child.called for child in inline.children if child.called]
-    return any(map(source.holds, (*rows, *calls))) or not (rows or calls)
-
-
 def _has_own_loop(inline: Inline, inside: list[Statement]) -> bool:
     moves = not _is_system(inline)  # a header may wrap memcpy in checks
     callees = [c for c in inline.children if not is_plain(c.qualified_name)]
@@ -378,7 +378,7 @@ def _take(
         marks = each([statement], into_loops=False)
         if isinstance(statement, Read) and _reads_arguments(inline, call) and is_element(statement):
             kept.append(statement)
-        kinds = (Loop, Call, Store) if _is_standard(inline) else (Loop, Call)
+        kinds = (Loop, Call, Store) if is_standard(inline) else (Loop, Call)
         if any(isinstance(s, kinds) and covers(inline, s.site) for s in marks):
             kept += unplaced
             unplaced.clear()

@@ -1,9 +1,10 @@
 """Whose a loop is, when its test lies in an inlined callee's code."""
 
-from lsp_server.binary.program import Inline
+from lsp_server.binary.program import Inline, Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.nesting import steps
+from lsp_server.normalize.library import is_plain
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import leaves
@@ -39,8 +40,37 @@ def _own_statement(loop: Loop, context: Context) -> Site | None:
     if not (isinstance(cycle, Cycle) and any(covers(inline, loop.site) for inline in inlines)):
         return None
     marks = [mark for block in cycle.blocks for mark in context.marks(block)]
-    first = min((position for unsure, position in marks if not unsure), default=None)
+    own = (at for unsure, at in marks if not (unsure or _is_called_back(at, loop, context)))
+    first = min(own, default=None)
     return first and loop.site._replace(statement=first)
+
+
+def _is_called_back(mark: Position, loop: Loop, context: Context) -> bool:
+    """Whether it is in a lambda that an algorithm with loops of its own runs, as `sort` does."""
+    for inline in (x for x in context.function.inlines if covers(x, loop.site)):
+        is_call = is_standard(inline) and not is_plain(inline.qualified_name)
+        if is_call and inline.called and is_lambda_of(inline, context):
+            _, line, column = inline.called
+            rows = (row for span in inline.ranges for _, row in context.lines.within(*span))
+            is_named = mark.line < line and any(row[:2] == mark[:2] for row in rows)
+            return is_named or (mark.line, mark.column or 0) > (line, column or 0)
+    return False
+
+
+def is_standard(inline: Inline) -> bool:
+    return inline.declared is not None and "/include/c++/" in inline.declared.file
+
+
+def is_lambda_of(inline: Inline, context: Context) -> bool:
+    """Whether this is, or only passes control to, a lambda that the function wrote."""
+    source = context.function.source
+    if inline.name != "operator()" or source is None:
+        return any(is_lambda_of(child, context) for child in inline.children)
+    if inline.declared:
+        return source.holds(inline.declared)
+    rows = [row for start, end in inline.ranges for _, row in context.lines.within(start, end)]
+    calls = [child.called for child in inline.children if child.called]
+    return any(map(source.holds, (*rows, *calls))) or not (rows or calls)
 
 
 def _guards(body: list[Statement], around: list[If]) -> dict[Loop, list[If]]:

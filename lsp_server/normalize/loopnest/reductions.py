@@ -144,7 +144,7 @@ def mark_steppers(body: list[Statement], context: Context) -> bool:
         for loop in loops_in(body)
         for c in loop.carried
         if _is_flag(c, loop)
-        or (not _adds_output(c, loop) and (_is_geometric(c, loop) or _only_steps(c, loop)))
+        or (_is_steady(c, loop) and not _adds_output(c, loop, context.values.stack))
         or _counts_iterations(c, loop)
         or _keeps_step(c, loop)
         or (context.optimised and _is_for_callee(c, loop))
@@ -155,14 +155,24 @@ def mark_steppers(body: list[Statement], context: Context) -> bool:
     return bool(found)
 
 
-def _adds_output(carried: Carried, loop: Loop) -> bool:
+def _is_steady(carried: Carried, loop: Loop) -> bool:
+    return _is_geometric(carried, loop) or _only_steps(carried, loop)
+
+
+def _adds_output(carried: Carried, loop: Loop, stack: Node) -> bool:
     """Whether it adds up a number that only seems fixed: the loop or a callee may have set it."""
     if carried.next.op not in FLOAT_OPERATIONS:
         return False
     terms = list(walk([carried.next], lambda node: node.op in FLOAT_OPERATIONS))
+    pointers = (atom for x in terms if x.op == "load" for atom in atoms(x.args[0]))
+    if any(x.op == "load" and x.args[0].terms == stack.terms for x in pointers):
+        return any(isinstance(s, Call) for s in each(loop.body))  # a local container's element
     places = {x.args[0] for x in terms if x.op == "load" and not x.loops & loop.bit}
-    stores = (s for s in (each(loop.body) if places else ()) if isinstance(s, Store))
-    return any(x.op == "changed" for x in terms) or any(s.address in places for s in stores)
+    own = each(loop.body) if places else []
+    written = {s.address for s in own if isinstance(s, Store)}
+    passed = (x for s in own if isinstance(s, Call) for x in s.arguments[:1] if x.op == "load")
+    written |= {x.args[0] for x in passed if x.args[0].terms == stack.terms}  # a returned record
+    return any(x.op == "changed" for x in terms) or not written.isdisjoint(places)
 
 
 def _is_flag(carried: Carried, loop: Loop) -> bool:
