@@ -84,6 +84,24 @@ CASES = {
             return s + most; }""",
         [(["unit"], ["max"], []), UNIT_SUM],
     ),
+    "a sum of one field over a range": (
+        "a.cpp",
+        """#include <vector>
+        struct P { double x, y; int k; };
+        double f(std::vector<P> &v) { double s = 0;
+            for (auto &p : v) s += p.y;
+            return s; }""",
+        [(["strided"], ["+"], [])],
+    ),
+    "a sum of the real parts over a range": (
+        "a.cpp",
+        """#include <complex>
+        #include <vector>
+        double f(std::vector<std::complex<double>> &v) { double s = 0;
+            for (auto &z : v) s += z.real();
+            return s; }""",
+        [(["strided"], ["+"], [])],
+    ),
 }
 
 

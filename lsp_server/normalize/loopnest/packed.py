@@ -1,9 +1,12 @@
 """Tells the loops that only pack the statements of one iteration into vectors."""
 
+from itertools import pairwise
+
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Cycle
-from lsp_server.normalize.flow.values import Node, Terms
+from lsp_server.normalize.flow.values import Node, Terms, without_constant
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import Loop, Read, Site, Statement, Store, each
 
 _POINTER_BYTES = 8
@@ -16,6 +19,21 @@ def stride_of(address: Node, loop: Loop, values: Algebra) -> int:
 
 def is_divided(loop: Loop) -> bool:
     return loop.trips is not None and loop.trips.op == "shr" and not loop.trips.args[1].terms
+
+
+def factor_by_tail(read: Store | Read, loop: Loop, body: list[Statement], context: Context) -> int:
+    """A sum of one field reads whole records. The iterations that are left over read the field."""
+    array, line = context.base(read.address), context.line(read.site)
+    tails: dict[object, set[int]] = {}
+    for other in (s for s in each(body) if isinstance(s, Read) and not s.address.loops & loop.bit):
+        address = other.address
+        starts = choices(without_constant(address), {}) if context.line(other.site) == line else ()
+        if any(context.base(x) == array and any(y.op == "and" for y in x.args) for x in starts):
+            key = context.origin(other.site), address.terms
+            tails.setdefault(key, set()).add(address.constant)
+    gaps = {b - a for offsets in tails.values() for a, b in pairwise(sorted(offsets))}
+    stride = abs(stride_of(read.address, loop, context.values))
+    return stride // min(gaps) if len(gaps) == 1 and stride % min(gaps) == 0 else 0
 
 
 def has_rows(own: list[Statement], loop: Loop, factor: int, least: int, values: Algebra) -> bool:

@@ -12,6 +12,7 @@ from lsp_server.normalize.loopnest.lengths import start_earlier
 from lsp_server.normalize.loopnest.packed import (
     branches_on_floats,
     copies_records,
+    factor_by_tail,
     follows_few_pointers,
     has_rows,
     is_divided,
@@ -45,9 +46,7 @@ _RGB = 3  # bytes in a pixel
 
 def devectorise(loops: list[Loop], body: list[Statement], context: Context) -> list[Loop]:
     """Returns those of the loops that were vector loops."""
-    vectorised = [
-        loop for loop in loops if not _has_two_sums(loop, body) and _devectorise(loop, context)
-    ]
+    vectorised = [x for x in loops if not _has_two_sums(x, body) and _devectorise(x, body, context)]
     if table := {k: v for loop in vectorised for k, v in _second_lanes(loop).items()}:
         for loop in vectorised:
             loop.carried = [carried for carried in loop.carried if carried.variable not in table]
@@ -79,7 +78,7 @@ def _has_two_sums(loop: Loop, body: list[Statement]) -> bool:
     return False
 
 
-def _devectorise(loop: Loop, context: Context) -> bool:
+def _devectorise(loop: Loop, body: list[Statement], context: Context) -> bool:
     values = context.values
     own = list(each(loop.body, into_loops=False))
     if any(isinstance(statement, Call) for statement in own):
@@ -148,6 +147,8 @@ def _devectorise(loop: Loop, context: Context) -> bool:
         factor = counted
     elif not counted and not tiled:
         factor = stored_apart or factor
+    if wide and not written and loop.trips and loop.trips.terms:
+        factor = min(factor, factor_by_tail(wide[0], loop, body, context) or factor)
     factor = _factor_by_fields(factor, firsts, loop, values)
     if factor < 2 or has_rows(own, loop, factor, narrow, values):
         return False
