@@ -105,6 +105,16 @@ CASES = {
         " end do\n end do\nend\n",
         [(["unit"], [], [(["strided"], [], [])])],
     ),
+    "an extreme under several tests is that of the whole nest": (
+        "a.c",
+        """int f(int n, int m, double *v, int every) { double best = 0; int row = 0, at = 0;
+            for (int i = 0; i < n; i++)
+                for (int j = 0; j < m; j++) { double c = v[i * m + j] * v[i * m + j];
+                    if (c > best && j % every == 0 && j >= 3 && j <= m - 3 && v[i] > 0) {
+                        best = c; row = i; at = j; } }
+            return row * m + at; }""",
+        [([], ["max"], [(["unit"], ["max"], [])])],
+    ),
 }
 
 

@@ -248,6 +248,13 @@ CASES = {
             return f(i + seen[0], seen) + f(i / 2, seen); }""",
         [],
     ),
+    "the other of two buffers": (
+        "a.c",
+        """void step(double *, double *);
+        void f(int n, double **buffer) {
+            for (int t = 0; t < n; t++) step(buffer[t & 1], buffer[~t & 1]); }""",
+        [(["irregular"], [], [])],
+    ),
 }
 
 test_every_level = every_level_gives(CASES)

@@ -59,7 +59,8 @@ class Strides:
                 test = node.args[0] if node.op == "select" else node
                 # Without an instruction for it, `floor` takes a test too.
                 rounds = test.op == "compare" and any(x.op == "to_float" for x in test.args)
-                inputs, through_memory = (test.args, through_memory) if rounds else ((), True)
+                is_sum = rounds or (test is node and _is_parity(test))
+                inputs, through_memory = (test.args, through_memory) if is_sum else ((), True)
             fresh = [x for x in dict.fromkeys(inputs) if x.loops & loop.bit and x not in seen]
             seen.update(fresh)
             parts += fresh
@@ -149,6 +150,12 @@ def _is_sign(value: Node) -> bool:
     mask = value.args[0]
     factors = [factor for _, factor in mask.terms]
     return factors == [-1] and not mask.constant and all(map(is_condition, atoms(mask)))
+
+
+def _is_parity(test: Node) -> bool:
+    """As that which picks the other of two buffers, and which the optimiser works out by `xor`."""
+    sides = test.args if test.op == "compare" else ()
+    return any(side.op == "and" and side.args[1].constant == 1 for side in sides)
 
 
 def _wraps(node: Node) -> bool:

@@ -18,6 +18,7 @@ from lsp_server.normalize.loopnest.statements import (
     If,
     Loop,
     Statement,
+    Store,
     assignments,
     each,
     loops_in,
@@ -51,6 +52,32 @@ def mark_extremes(body: list[Statement], context: Context) -> bool:
             if carried.variable not in used:
                 carried.operator, marked = operator, True
     return marked
+
+
+def lift_extremes(body: list[Statement]) -> bool:
+    """An extreme that only inner loops change is the outer one's too. Returns whether any was."""
+    marked = False
+    for loop in (x for x in reversed(loops_in(body)) if x.carried):
+        children = loops_in(loop.body, into_loops=False)
+        inner = {c.variable: c for x in children for c in x.carried if c.operator in ("min", "max")}
+        merges = assignments(loop.body) if inner else {}
+        for carried in (c for c in loop.carried if inner and not c.operator):
+            ends = {*choices(carried.next, merges)} - {carried.variable}
+            chain = [inner[x.args[0]] for x in ends if x.op == "after" and x.args[0] in inner]
+            starts = {x for c in chain for x in choices(c.initial, merges)}
+            operators = {c.operator for c in chain}
+            if len(chain) < len(ends) or len(operators) != 1 or starts - ends != {carried.variable}:
+                continue
+            own = [s for s in each(loop.body) if not isinstance(s, Assign | Loop) and shows(s)]
+            roots = [x for s in own if not _is_home(s, carried) for x in operands(s)]
+            roots += [c.next for c in loop.carried if c is not carried]
+            if below(roots, merges).isdisjoint({carried.variable, *ends}):
+                carried.operator, marked = operators.pop(), True
+    return marked
+
+
+def _is_home(statement: Statement, carried: Carried) -> bool:
+    return isinstance(statement, Store) and statement.address is carried.home
 
 
 def _skip_first(loop: Loop, merges: dict[Node, list[Node]], context: Context) -> None:

@@ -141,6 +141,7 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         context.optimised and extremes.drop_shadows(body, context),
         extremes.mark_extremes(body, context),
         sums.mark_sums(body, context),
+        extremes.lift_extremes(body),
         context.optimised and nested_sums.lift_sums(body, context),
     ]
     if any(changes):
