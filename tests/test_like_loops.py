@@ -120,6 +120,26 @@ CASES = {
                 bin[at] *= 3; } }""",
         [(["indirect", "unit"], [], [])],
     ),
+    "a statement whose temporary is copied by memcpy": (
+        "a.f90",
+        """subroutine f(g)
+          type grid
+            integer :: n
+            real(8), allocatable :: u(:,:)
+          end type
+          type(grid) :: g
+          g%u = cshift(g%u, 1, 1) + cshift(g%u, -1, 2)
+        end""",
+        [([], [], [UNIT])],
+    ),
+    "a statement on pointers, through a temporary": (
+        "a.f90",
+        """subroutine f(p, n)
+          real(8), pointer :: p(:,:)
+          p(2:, :) = p(:n - 1, :) * 2
+        end""",
+        [([], [], [(['strided'], [], [])])],
+    ),
 }
 
 

@@ -214,7 +214,7 @@ def _pass_temporaries(first: Loop, second: Loop, context: Context) -> None:
     copied = [s for s in second.body if isinstance(s, Store) and s.value in held]
     for store in copied:
         temporary = held[store.value]
-        if context.base(temporary.address).root.op == "result":
+        if all(x.op == "result" for x in choices(context.base(temporary.address).root, {})):
             store.value = temporary.value
             reads = [
                 s for s in second.body if isinstance(s, Read) and s.address is temporary.address

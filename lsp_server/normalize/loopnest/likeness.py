@@ -85,6 +85,7 @@ class Likeness:
         is_shared = not loop.counted and self.key(loop) in map(self.key, nested[1:])
         return (
             not loop.library,
+            not all(inner.library for inner in nested if not loops_in(inner.body)),
             # The version for a length that has overflowed never runs.
             not any(x.trips and not x.trips.terms and x.trips.constant < 0 for x in nested),
             not is_shared or all(carried.next.terms for carried in loop.carried),
