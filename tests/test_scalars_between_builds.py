@@ -115,6 +115,14 @@ CASES = {
             return row * m + at; }""",
         [([], ["max"], [(["unit"], ["max"], [])])],
     ),
+    "a sum by fma": (
+        "a.c",
+        """#include <math.h>
+        double f(int n, double *x, double *y) { double s = 0;
+            for (int j = 0; j < n; j++) s = fma(x[j], y[j], s);
+            return s; }""",
+        [(["unit"], ["+"], [])],
+    ),
 }
 
 

@@ -56,6 +56,7 @@ _RULES: list[tuple[str, Known]] = [
     # A single-precision complex number takes one register, and a double-precision one two.
     *((f"(?:{names})f", Known(token, "math", 0, 1)) for token, names in _COMPLEX_MATH.items()),
     *((f"(?:{names})l?", Known(token, "math", 0, 2)) for token, names in _COMPLEX_MATH.items()),
+    ("fma[fl]?", Known("fma", "math", 0, 3)),
     ("cpowf", Known("pow", "math", 0, 2)),
     ("cpowl?", Known("pow", "math", 0, 4)),
     (r"__powi[sd]f2|_gfortran_pow_r\w+", Known("pow", "math", 1, 1)),

@@ -11,6 +11,7 @@ from lsp_server.normalize.flow.blocks import Block
 from lsp_server.normalize.flow.evaluate import Evaluator
 from lsp_server.normalize.flow.formats import format_arity
 from lsp_server.normalize.flow.liveness import Cell
+from lsp_server.normalize.flow.long_doubles import long_arguments, return_long
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.library import Known, known_callee, string_member
 from lsp_server.normalize.lift.architectures import Convention
@@ -24,6 +25,8 @@ _INPUTS = ("read", "scan")
 _RETURNS_FIRST = ("strcpy", "strncpy", "strcat", "strncat")
 _PACKED = re.compile(r"__(?:mul|div)sc3|c(?:sqrt|exp|log|sin|cos|pow)f")
 """A single-precision complex number is passed and returned in one register."""
+_EXTENDED = re.compile(r"(?!ceil$|creal$)\w+l")
+"""The functions of the maths library that take a long double."""
 _MAX_EXPONENT = 16
 _MAX_COMPARED = 256
 _MAX_LITERAL = 3
@@ -60,13 +63,19 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     registers = (*convention.results, *convention.float_results)
     _raise_doubts(machine, symbol, known, arguments.written - {convention.stack, convention.frame})
     if known and known.effect == "math":
+        is_long = convention.long_stack and known.floats and _EXTENDED.fullmatch(symbol or "")
         is_packed = _PACKED.fullmatch(symbol or "")
         if (is_packed and not machine.values.optimised) or symbol == "cabsf":
             floats += [machine.halves[value] for value in floats if value in machine.halves]
         # A constant of single precision leaves the upper half of its register empty.
         sizes = [4 if abs(value.constant) < 1 << 32 else 8 for value in floats]
         numbers = (*map(values.as_float, floats, sizes), *integers)
-        state.update(dict.fromkeys(registers, _math(machine, known, numbers)))
+        if is_long:
+            numbers = long_arguments(machine, convention)[: known.floats]
+        result = _math(machine, known, numbers, 4 if symbol == "fmaf" else 8)
+        state.update(dict.fromkeys(registers, result))
+        if is_long:
+            return_long(machine, result, convention)
         state[convention.float_results[1]] = values.node("math", numbers, "imaginary")
         if is_packed:
             machine.halves[state[registers[0]]] = state[convention.float_results[1]]
@@ -102,6 +111,9 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
         is_first = register in (registers[0], registers[2])
         if target is None or (is_first and register not in block.spares):
             state[register] = result
+    if convention.long_stack and convention.long_result in state:
+        unshown = [*unshown, *long_arguments(machine, convention)]
+        return_long(machine, results[2], convention)
     if target is None and convention.arguments[0] != registers[0]:
         state[convention.arguments[0]] = values.zero
     if copies or symbol in _RETURNS_FIRST:
@@ -189,7 +201,7 @@ def _short_literal(machine: Evaluator, symbol: str | None, convention: Conventio
     return min((size for size in sizes if 0 < size <= _MAX_LITERAL), default=0)
 
 
-def _math(machine: Evaluator, known: Known, arguments: tuple[Node, ...]) -> Node:
+def _math(machine: Evaluator, known: Known, arguments: tuple[Node, ...], size: int) -> Node:
     """At -O0 these are calls, and at -O2 instructions."""
     if known.token in ("sqrt", "fabs", "round") and len(arguments) == 1:
         return machine.values.floating(known.token, 8, *arguments)
@@ -199,7 +211,10 @@ def _math(machine: Evaluator, known: Known, arguments: tuple[Node, ...]) -> Node
             power = _power(values, arguments[0], abs(exponent))
             one = values.node("real", (), "1")
             return power if exponent > 0 else values.floating("fdiv", 8, one, power)
-    if known.token in ("fmax", "fmin"):
+    if known.token == "fma" and len(arguments) == 3:
+        product = machine.values.floating("fmul", size, *arguments[:2])
+        return machine.values.floating("fadd", size, product, arguments[2])
+    if known.token in ("fmax", "fmin") and len(arguments) == 2:
         return machine.values.floating(known.token, 8, *arguments)
     return machine.values.node("math", arguments, known.token)
 

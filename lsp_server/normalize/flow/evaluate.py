@@ -13,6 +13,7 @@ from lsp_server.binary.image import Range
 from lsp_server.normalize.flow import unordered
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, Algebra, is_single
 from lsp_server.normalize.flow.doubts import Doubts
+from lsp_server.normalize.flow.float_idioms import X87_BYTES, extended
 from lsp_server.normalize.flow.liveness import Cell, Touch
 from lsp_server.normalize.flow.values import Node, Terms, atoms, walk
 from lsp_server.normalize.lift.instruction import EQUAL, FLAGS, LESS, Instruction, Template
@@ -261,6 +262,9 @@ class Evaluator:
                 value = self.values.load(self.values.add(whole.args[0], self.values.integer(4)), 4)
         if value is None:
             value = self.values.load(address, size)
+            if value.op == "int" and size == X87_BYTES:
+                bits = int.from_bytes(self.values.image.constant(address.constant, size), "little")
+                return self.values.node("real", (), f"{extended(bits):.6g}")
             if value.op != "load":
                 return value
         if not self.is_private(address):

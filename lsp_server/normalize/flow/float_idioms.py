@@ -1,9 +1,23 @@
 """What compilers write for the odd floating-point cases that the source does not spell out."""
 
+from math import ldexp
+
 from lsp_server.normalize.flow.values import Node
 from lsp_server.normalize.lift.instruction import ALWAYS, GREATER, LESS
 
 _BEYOND = {"inf": GREATER, "-inf": LESS}
+
+X87_BYTES = 10
+"""Those of a long double that are not padding. It takes 16."""
+_BIAS = 16383 + 63  # its significand is read as an integer
+_MAX_EXPONENT = 959  # a double still holds the result
+
+
+def extended(bits: int) -> float:
+    """The value of an x87 constant."""
+    top, significand = divmod(bits, 1 << 64)
+    size = ldexp(significand, min((top & 0x7FFF) - _BIAS, _MAX_EXPONENT))
+    return -size if top & 0x8000 else size
 
 
 def against_infinity(left: Node, right: Node, outcomes: int) -> int | None:

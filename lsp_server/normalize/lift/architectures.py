@@ -25,6 +25,8 @@ class Convention:
     float_results: tuple[int, int]
     long_result: int
     """Where a long double is returned."""
+    long_stack: range
+    """The x87 registers."""
     return_address_bytes: int
 
 
@@ -49,6 +51,7 @@ CONVENTIONS: dict[Architecture, Convention] = {
         results=(RAX, RDX),
         float_results=(X86_VECTORS[0], X86_VECTORS[1]),
         long_result=4352,
+        long_stack=range(4352, 4480, 16),
         return_address_bytes=8,
     ),
     "aarch64": Convention(
@@ -65,6 +68,7 @@ CONVENTIONS: dict[Architecture, Convention] = {
         results=(_X[0], _X[1]),
         float_results=(_V[0], _V[1]),
         long_result=_V[0],
+        long_stack=range(0),
         return_address_bytes=0,
     ),
 }

@@ -147,6 +147,8 @@ class Decoder:
             )
         if mnemonic in _SCANS:
             source = ("reg", self._registers.get(operands[1], register))
+            if "[" in operands[1]:
+                source = x86_vector.operand(operands[1], self._registers).value
             writes = ((register, ("bitscan", source)), (FLAGS, ("flags", 0, source, ZERO)))
             return Instruction(lifted.length, mnemonic, writes=writes[: 1 + self._is_x86])
         return lifted

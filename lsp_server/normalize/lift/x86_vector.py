@@ -64,7 +64,7 @@ _NARROWS = re.compile(r"PACK|CVTT?(PD|U?QQ)2(PS|U?DQ)|PMOVU?S?[QDW][DWB]$")
 
 
 @dataclass(frozen=True)
-class _Operand:
+class Operand:
     value: Template
     size: int
     register: int | None = None
@@ -74,7 +74,7 @@ class _Operand:
 def lift(mnemonic: str, body: str, code: bytes, registers: Mapping[str, int]) -> Instruction:
     mask = re.search(r"\{(K\d)\}", body)
     texts = [text.strip() for text in re.sub(r"\{[^}]*\}", "", body).split(",")]
-    operands = [_operand(text, registers) for text in texts if text]
+    operands = [operand(text, registers) for text in texts if text]
     name = mnemonic.removeprefix("V").upper()
     if "GATHER" in name or "SCATTER" in name:
         return _indexed(mnemonic, operands, code)
@@ -116,7 +116,7 @@ def lift(mnemonic: str, body: str, code: bytes, registers: Mapping[str, int]) ->
 
 
 def _left_out(
-    name: str, sources: list[_Operand], immediate: int | None, value: Template
+    name: str, sources: list[Operand], immediate: int | None, value: Template
 ) -> tuple[Template, ...]:
     """The lanes that a shuffle or a narrowing moves to where its value does not show them."""
     first, last = sources[0].value, sources[-1].value
@@ -139,13 +139,13 @@ def operation(mnemonic: str, sources: list[Template]) -> tuple[Template, int]:
     name = mnemonic.removeprefix("V")
     takes_immediate = len(sources) > 1 and sources[-1][0] == "int" and 0 <= sources[-1][1] < 256
     immediate = sources.pop()[1] if takes_immediate and name[-2:] not in ("SD", "SS") else None
-    target = _Operand(sources[0], 16)
+    target = Operand(sources[0], 16)
     if _FUSED.fullmatch(name):
         sources = [*sources, ZERO, ZERO][1:3]
     return _result(name.ljust(2), target, sources, immediate)
 
 
-def _operand(text: str, registers: Mapping[str, int]) -> _Operand:
+def operand(text: str, registers: Mapping[str, int]) -> Operand:
     if "[" in text:
         size = SIZES.get(text.partition(" ")[0], 8)
         address: Template = ("reg", registers["FS_OFFSET"]) if "FS:" in text else ZERO
@@ -154,11 +154,11 @@ def _operand(text: str, registers: Mapping[str, int]) -> _Operand:
             part = low(("reg", registers[name])) if name in registers else _number(name)
             part = ("mul", part, _number(scale)) if scale else part
             address = part if address == ZERO else ("add", address, part)
-        return _Operand(load(address, size), size, address=address)
+        return Operand(load(address, size), size, address=address)
     if text in registers:
         register = registers[text]
-        return _Operand(("reg", register), _WIDTHS.get(text[0], 8), register)
-    return _Operand(_number(text), 1)
+        return Operand(("reg", register), _WIDTHS.get(text[0], 8), register)
+    return Operand(_number(text), 1)
 
 
 def _number(text: str) -> Template:
@@ -175,7 +175,7 @@ def _apart(left: Template, right: Template, size: int) -> Template:
 
 
 def _result(
-    name: str, target: _Operand, sources: list[Template], immediate: int | None
+    name: str, target: Operand, sources: list[Template], immediate: int | None
 ) -> tuple[Template, int]:
     """The value, and the element size if this is arithmetic on all lanes."""
     first, last = sources[0], sources[-1]
@@ -275,7 +275,7 @@ def _fused(parts: re.Match[str], operands: list[Template], size: int) -> Templat
     return ("pair", *lanes)
 
 
-def _shuffled(name: str, target: _Operand, sources: list[Template], immediate: int) -> Template:
+def _shuffled(name: str, target: Operand, sources: list[Template], immediate: int) -> Template:
     """Moves between the two modelled lanes are exact; other shuffles keep one operand."""
     first, last = sources[0], sources[-1]
 
@@ -333,7 +333,7 @@ def _shuffled(name: str, target: _Operand, sources: list[Template], immediate: i
     return ("opaque", *map(low, sources))
 
 
-def _indexed(mnemonic: str, operands: list[_Operand], code: bytes) -> Instruction:
+def _indexed(mnemonic: str, operands: list[Operand], code: bytes) -> Instruction:
     size = 8 if mnemonic.endswith(("PD", "Q")) else 4
     address = next(operand.address for operand in operands if operand.address is not None)
     if code[0] == 0x62:

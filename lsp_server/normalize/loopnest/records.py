@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from lsp_server.normalize.flow.float_idioms import X87_BYTES
 from lsp_server.normalize.flow.values import Node, Terms, Values, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import (
@@ -20,6 +21,7 @@ _LEAST_PADDED = 16
 
 def is_filled(step: int, fields: Collection[tuple[int, int]]) -> bool:
     """Whether fields of these offsets and sizes leave only padding of a record of `step` bytes."""
+    fields = [(at, 16 if size == X87_BYTES else size) for at, size in fields]
     if step >= _LEAST_PADDED and any(size == 8 for _, size in fields):
         words = [(at - at % 8, -(-(at % 8 + size) // 8) * 8) for at, size in fields]
         fields = words if not step % 8 else [(offset, max(size, 4)) for offset, size in fields]
