@@ -86,6 +86,31 @@ CASES = {
                     if (p[j].x < 4) { g[i].add(p[j], 2); g[j].add(p[j], -2); } }""",
         [([], [], [(["unit"], ["+", "+", "+"], [])])],
     ),
+    "a loop around a setter that became memset": (
+        "a.cpp",
+        """struct Image { float *p; void put(int i, float v) { p[i] = v; } };
+        void f(Image &m, int n) {
+            for (int x = 0; x < n; x++)
+                m.put(x, 0); }""",
+        [UNIT],
+    ),
+    "a row's last element": (
+        "a.cpp",
+        """#include <vector>
+        void f(std::vector<std::vector<double>> &v) {
+            for (std::size_t i = 0; i < v.size(); i++) { double a = v[i].back();
+                for (std::size_t j = 0; j < v[i].size(); j++) v[i][j] /= a; } }""",
+        [(["strided"], [], [UNIT])],
+    ),
+    "a minimum that the first iterator starts": (
+        "a.cpp",
+        """#include <vector>
+        double f(std::vector<double> &v) { double least = 0;
+            for (auto it = v.begin(); it != v.end(); ++it)
+                if (it == v.begin() || *it < least) least = *it;
+            return least; }""",
+        [(["unit"], ["min"], [])],
+    ),
 }
 
 test_every_level_gives_the_shape = every_level_gives(CASES)

@@ -186,6 +186,11 @@ class Traffic:
         The rows that one table points to are one array.
         """
         bases = [self._context.base(address)]
+        end = bases[0].root
+        if end.op == "load" and end.loops and address.terms == end.terms and address.constant < 0:
+            values = self._context.values  # a vector's last element is reached from its end
+            start = values.add(end.args[0], values.integer(-_POINTER_BYTES))
+            bases.append(self._context.base(values.load(start, end.data)))
         for root, _ in bases:
             arms = root.args[root.op == "select" :] if root.op in ("select", "after") else ()
             for arm in self._definitions.get(root) or arms:

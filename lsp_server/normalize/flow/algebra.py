@@ -283,6 +283,8 @@ class Algebra(Values):
                 return guarded
         if is_condition(taken) and other is self.zero:
             return self._bitwise("and", condition, taken)
+        if is_condition(other) and taken is self.one:
+            return self._bitwise("or", condition, other)
         return self.node("select", (condition, taken, other))
 
     def _decided(self, value: Node, first: Node, outcomes: int) -> Node:

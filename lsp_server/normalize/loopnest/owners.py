@@ -21,6 +21,7 @@ from lsp_server.normalize.loopnest.statements import (
     bodies,
     each,
     instructions,
+    is_block_move,
     loops_in,
 )
 
@@ -32,6 +33,21 @@ def find_owners(body: list[Statement], context: Context) -> None:
         _find_owner(loop, context)
         loop.site = _own_guard(loop, guards[loop], context) or loop.site
         loop.site = _own_statement(loop, context) or loop.site
+    for move in (s for s in guards if isinstance(s, Call)):
+        move.site = _own_move(move, guards[move], context) or move.site
+
+
+def _own_move(move: Call, tests: list[If], context: Context) -> Site | None:
+    """A loop around a setter may become a `memset` in the setter's code. Its head still tests."""
+    inline = next((x for x in context.function.inlines if covers(x, move.site)), None)
+    if not (inline and inline.called and tests) or is_standard(inline):
+        return None
+    head = context.position(tests[-1].site)
+    if not head or not set() < leaves([tests[-1].condition]) <= leaves(move.arguments[2:]):
+        return None
+    marks = {at for block in context.blocks for _, at in context.marks(block) if at[:2] == head[:2]}
+    is_head = len(marks) > 1 and head.line < inline.called.line
+    return move.site._replace(statement=head) if is_head else None
 
 
 def _own_statement(loop: Loop, context: Context) -> Site | None:
@@ -73,10 +89,12 @@ def is_lambda_of(inline: Inline, context: Context) -> bool:
     return any(map(source.holds, (*rows, *calls))) or not (rows or calls)
 
 
-def _guards(body: list[Statement], around: list[If]) -> dict[Loop, list[If]]:
-    """The tests around each loop, within the loop that holds it."""
-    found: dict[Loop, list[If]] = {}
+def _guards(body: list[Statement], around: list[If]) -> dict[Statement, list[If]]:
+    """The tests around each loop and each block move, within the loop that holds it."""
+    found: dict[Statement, list[If]] = {}
     for statement in body:
+        if is_block_move(statement):
+            found[statement] = around
         if isinstance(statement, Loop):
             found |= {statement: around} | _guards(statement.body, [])
         for arm in bodies(statement) if isinstance(statement, If | Switch) else ():
