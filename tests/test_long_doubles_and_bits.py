@@ -50,6 +50,13 @@ CASES = {
             for (int i = 0; i < n; i++) h[32 - __builtin_clz(x[i])]++; }""",
         [(["indirect", "unit"], [], [])],
     ),
+    "the parity of two bit sets": (
+        "a.c",
+        """unsigned long f(int n, unsigned long *a, unsigned long *b) { unsigned long v = 0;
+            for (int i = 0; i < n; i++) v ^= a[i] & b[i];
+            return v; }""",
+        [(["unit"], ["^"], [])],
+    ),
 }
 
 test_every_level_gives_the_shape = every_level_gives(CASES)
@@ -60,3 +67,13 @@ def test_a_long_constant_has_its_value(level, tmp_path):
     text = """#include <math.h>
     void f(int n, long double *x) { for (int i = 0; i < n; i++) x[i] = powl(x[i], -2.7L); }"""
     assert "pow(a0[i], -2.7)" in normalised(build(tmp_path, "a.c", text, f"-g {level}"))["f"].code
+
+
+def test_a_length_that_is_rounded_by_clearing_a_byte_is_not_zero(tmp_path):
+    text = """#include <vector>
+    struct Hit { void *owner; int first, last; };
+    int f(std::vector<Hit> &v) { int most = 0;
+        for (auto &x : v) most = std::max(most, x.last);
+        return most; }"""
+    (loop,) = normalised(build(tmp_path, "a.cpp", text, f"-g {LEVELS[-1]}"))["f"].compiled.loops
+    assert loop.trips != ()

@@ -32,6 +32,7 @@ _CHOOSES_BY_NAN = re.compile("(SET|CMOV)N?[PO]")
 _X86_CONDITION, _ZERO_FLAG = 0xE, 0x4  # without the bit that negates it
 _SELECTS = ((0x3FE00800, 0x1A800000), (0xFF200C00, 0x1E200C00))  # AArch64's `csel` family, `fcsel`
 _CONDITION, _OVERFLOW = 0xE000, 0x6000  # in those, without the bit that negates it; 0 is `eq`
+_LOW_BYTE = re.compile(r"[A-D]L|[SD]IL|BPL|R\d+B")
 _SCANS = ("BSR", "BSF", "TZCNT", "LZCNT", "clz", "rbit")
 _FUSED = {"fmadd": "fadd", "fmsub": "fsub", "fnmadd": "fsub", "fnmsub": "fadd"}
 _PYPCODE_ERRORS = (
@@ -120,6 +121,12 @@ class Decoder:
             return _block_move(lifted)
         if lifted.condition in (ZERO, ONE):  # only a NaN or an overflow tells its sides apart
             return replace(lifted, condition=_unordered(holds=lifted.condition == ZERO))
+        if mnemonic == "XOR" and operands[0] == operands[1] and _LOW_BYTE.fullmatch(operands[0]):
+            # A whole register is cleared whole. This rounds one down to a multiple of 256.
+            register = self._registers[operands[0]]
+            rounded = ("and", ("reg", register), ("int", -256))
+            others = (write for write in lifted.writes if write[0] != register)
+            return replace(lifted, writes=((register, rounded), *others))
         if not lifted.writes or (mnemonic not in _SCANS and self._is_x86):
             return lifted
         register = lifted.writes[0][0]

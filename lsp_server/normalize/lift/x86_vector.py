@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial, reduce
+from itertools import product
 
 from lsp_server.normalize.lift.architectures import X86_VECTORS
 from lsp_server.normalize.lift.instruction import (
@@ -61,6 +62,8 @@ _TAKES_FIRST = re.compile(r"P?SHUF|P?UNPCK|PACK|INSERT|PINSR|PS[LR]LDQ|PERMIL|PE
 _TAKES_LAST = re.compile(r"PHMINPOS|PERM|P?ALIGN|EXTRACT|PEXTR|P?COMPRESS|P?EXPAND|P?MOVMSK|KSHIFT")
 _MIXES = re.compile(r"[PK]?UNPCK|INSERT|PINSR|SHUF|PERM[TI]?2|P?BLEND|P?ALIGN")
 _NARROWS = re.compile(r"PACK|CVTT?(PD|U?QQ)2(PS|U?DQ)|PMOVU?S?[QDW][DWB]$")
+_LOGIC = {"and": int.__and__, "or": int.__or__, "xor": int.__xor__}
+_COLUMNS = (0xF0, 0xCC, 0xAA)  # the truth table of each operand of `vpternlog`
 
 
 @dataclass(frozen=True)
@@ -249,7 +252,7 @@ def _result(
 
 
 def _ternary(table: int, operands: list[Template]) -> Template:
-    """A function of three bits, by its truth table. Of several operands it only keeps the use."""
+    """A function of three bits, by its truth table. Past two operations it only keeps the use."""
     used = [
         operand
         for operand, bit in zip(operands, (4, 2, 1), strict=True)
@@ -259,7 +262,11 @@ def _ternary(table: int, operands: list[Template]) -> Template:
         return ("int", -(table & 1))
     if not used[1:]:
         return _each(("invert",), used[0]) if table & 1 else used[0]
-    return reduce(partial(_each, ("bits", {0xFE: "or", 0x80: "and"}.get(table, "xor"))), used)
+    for (outer, join), (inner, pair), n in product(_LOGIC.items(), _LOGIC.items(), range(3)):
+        if join(_COLUMNS[n], pair(_COLUMNS[n - 1], _COLUMNS[n - 2])) == table:
+            both = _each(("bits", inner), operands[n - 2], operands[n - 1])
+            return _each(("bits", outer), operands[n], both)
+    return reduce(partial(_each, ("bits", "xor")), used)
 
 
 def _fused(parts: re.Match[str], operands: list[Template], size: int) -> Template:
