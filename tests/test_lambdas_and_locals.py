@@ -111,6 +111,55 @@ CASES = {
             return least; }""",
         [(["unit"], ["min"], [])],
     ),
+    "numbers that are filled with an integer": (
+        "a.cpp",
+        """#include <algorithm>
+        void f(double *a, long *b, int n) {
+            std::fill_n(a, n, 0);
+            std::fill_n(b, n, 0); }""",
+        [UNIT],
+    ),
+    "the store of a random number": (
+        "a.cpp",
+        """#include <random>
+        void f(unsigned long *o, int n, std::mt19937_64 &r) {
+            for (int k = 0; k < n; k++) o[k] = r(); }""",
+        [UNIT],
+    ),
+    "a count that decides its own steps is no sum": (
+        "a.cpp",
+        """#include <vector>
+        unsigned long f(unsigned long d, std::vector<unsigned long> &skipped) {
+            for (auto &v : skipped) if (d >= v) ++d;
+            return d; }""",
+        [UNIT],
+    ),
+    "a user's list that grows": (
+        "a.cpp",
+        """#include <cstdlib>
+        struct List { int *d, n, room;
+            void reserve(int c) { if (room < c) { int *s = (int *) malloc(4 * c);
+                for (int i = 0; i < n; i++) s[i] = d[i];
+                free(d); d = s; room = c; } }
+            void push(int v) { if (n == room) reserve(n ? 2 * n : 1); d[n++] = v; } };
+        void f(int n, double *a, List &o) {
+            for (int i = 0; i < n; i++) if (a[i] > 0) o.push(i); }""",
+        [(["irregular", "unit"], [], [])],
+    ),
+    "a local list that grows from nothing": (
+        "a.cpp",
+        """#include <cstdlib>
+        struct List { int *d, n, room;
+            void reserve(int c) { if (room < c) { int *s = (int *) malloc(4 * c);
+                for (int i = 0; i < n; i++) s[i] = d[i];
+                free(d); d = s; room = c; } }
+            void push(int v) { if (n == room) reserve(n ? 2 * n : 1); d[n++] = v; } };
+        void use(List *);
+        void f(int n, double *a) { List o = {0, 0, 0};
+            for (int i = 0; i < n; i++) if (a[i] > 0) o.push(i);
+            use(&o); }""",
+        [(["irregular", "unit"], [], [])],
+    ),
 }
 
 test_every_level_gives_the_shape = every_level_gives(CASES)

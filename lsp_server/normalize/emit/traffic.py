@@ -113,8 +113,10 @@ class Traffic:
         """On any path: optimised Fortran copies an array section only if it has gaps."""
         parts = atoms(address)
         if parts[1:] and all(x.op != "index" for x in walk(parts, lambda x: bool(x.loops))):
-            parts = (self._context.base(address).root,)
-            if not all(arm.loops & loop.bit for arm in self._roots(address) if arm.terms):
+            root = self._context.base(address).root
+            is_filled = any(c.variable in parts and c.variable is not root for c in loop.carried)
+            parts = (root,)
+            if is_filled or not all(x.loops & loop.bit for x in self._roots(address) if x.terms):
                 return False  # an array that grows has new memory only now and then
         if len(parts) != 1 or not parts[0].loops & loop.bit:
             return False

@@ -219,7 +219,8 @@ class _Mover:
         if not value.loops & loop.bit:  # the optimiser may know that a global is always zero
             is_global = value.op == "load" and value.args[0].terms == self.values.origin.terms
             is_byte = store.size == 1
-            is_fixed = value.terms in ((), self.values.origin.terms)
+            number = value.args[0] if value.op == "to_float" else value
+            is_fixed = number.terms in ((), self.values.origin.terms)
             return loop.library or is_global or is_byte or is_fixed
         return value.op == "load" and self._stride(value.args[0], loop) == step
 

@@ -210,10 +210,15 @@ def _restore_merges(
         return [kept, *restored(kept)] if isinstance(kept, Assign) and is_shared else None
 
     replace(body, change)
-    for loop in loops_in(body):
+    for loop in reversed(loops_in(body)):
         for merge in (c.next for c in loop.carried if c.next in lost):
             if all(map(is_callers, choices(merge, own))):
                 loop.body += restored(lost[merge])
+        # The callee may have given an array new memory, or left it as it was.
+        for store in [s for s in each(loop.body, into_loops=False) if isinstance(s, Store)]:
+            root = context.base(store.address).root
+            if root in lost and any(x.op == "phi" and is_callers(x) for x in choices(root, own)):
+                loop.body += restored(lost[root])
 
 
 def _hide_results(
@@ -337,6 +342,12 @@ def _reads_arguments(inline: Inline, call: Call) -> bool:
     return prints or bool(_TEXT_COMPARISON.match(inline.symbol or ""))
 
 
+def _keeps_draw(store: Store, call: Call) -> bool:
+    """The caller's store of a random number may be given to the generator's code."""
+    is_random = call.known is not None and call.known.effect == "random"
+    return is_random and any(atom.op == "index" for atom in atoms(store.address))
+
+
 def _has_own_loop(inline: Inline, inside: list[Statement]) -> bool:
     moves = not _is_system(inline)  # a header may wrap memcpy in checks
     callees = [c for c in inline.children if not is_plain(c.qualified_name)]
@@ -377,6 +388,8 @@ def _take(
             continue
         marks = each([statement], into_loops=False)
         if isinstance(statement, Read) and _reads_arguments(inline, call) and is_element(statement):
+            kept.append(statement)
+        if isinstance(statement, Store) and _keeps_draw(statement, call):
             kept.append(statement)
         kinds = (Loop, Call, Store) if is_standard(inline) else (Loop, Call)
         if any(isinstance(s, kinds) and covers(inline, s.site) for s in marks):

@@ -10,6 +10,7 @@ from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import Loop, Read, Site, Statement, Store, each
 
 _POINTER_BYTES = 8
+_VECTOR_BYTES = 16
 
 
 def stride_of(address: Node, loop: Loop, values: Algebra) -> int:
@@ -25,10 +26,13 @@ def factor_by_tail(read: Store | Read, loop: Loop, body: list[Statement], contex
     """A sum of one field reads whole records. The iterations that are left over read the field."""
     array, line = context.base(read.address), context.line(read.site)
     tails: dict[object, set[int]] = {}
-    for other in (s for s in each(body) if isinstance(s, Read) and not s.address.loops & loop.bit):
+    reads = [s for s in each(body) if isinstance(s, Read) and not s.address.loops & loop.bit]
+    narrower = {s.site for s in reads if s.size >= _VECTOR_BYTES}
+    for other in (s for s in reads if s.site not in narrower):
         address = other.address
         starts = choices(without_constant(address), {}) if context.line(other.site) == line else ()
-        if any(context.base(x) == array and any(y.op == "and" for y in x.args) for x in starts):
+        is_rest = any(part.op == "and" for start in starts for part in start.args)
+        if is_rest and array in map(context.base, starts):
             key = context.origin(other.site), address.terms
             tails.setdefault(key, set()).add(address.constant)
     gaps = {b - a for offsets in tails.values() for a, b in pairwise(sorted(offsets))}

@@ -139,7 +139,7 @@ class _Inside:
         for other in self.loop.carried:
             is_copy = other.variable in held or self._only_copies(other, held | terms)
             uses += [] if is_copy else [other.next]
-            if other.variable not in held and not self.contests:  # a test of a sum may set a flag
+            if not self.contests:  # a test of a sum may set a flag, or decide what is added
                 choosing = walk([other.next], lambda node: node.op == "select")
                 uses += [node.args[0] for node in choosing if node.op == "select"]
         return any(self._reaches(use, held, through_any=True) for use in uses)

@@ -147,7 +147,11 @@ def _devectorise(loop: Loop, body: list[Statement], context: Context) -> bool:
         factor = counted
     elif not counted and not tiled:
         factor = stored_apart or factor
-    if wide and not written and loop.trips and loop.trips.terms:
+    if (
+        wide
+        and not written
+        and not (loop.trips and loop.trips.constant > 0 and not loop.trips.terms)
+    ):
         factor = min(factor, factor_by_tail(wide[0], loop, body, context) or factor)
     factor = _factor_by_fields(factor, firsts, loop, values)
     if factor < 2 or has_rows(own, loop, factor, narrow, values):
