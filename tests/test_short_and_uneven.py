@@ -126,6 +126,15 @@ CASES = {
             return at; }""",
         [(["strided"], ["max"], [])],
     ),
+    "a small nest of three triangles": (
+        "a.c",
+        """void f(int n, int (*t)[4], int *o) {
+            for (int e = 0; e < n; e++)
+                for (int i = 0; i < 4; i++)
+                    for (int j = i + 1; j < 4; j++)
+                        for (int k = j + 1; k < 4; k++) o[t[e][i] + t[e][j] + t[e][k]]++; }""",
+        [(["indirect", "unit"], [], [])],
+    ),
 }
 
 

@@ -54,7 +54,7 @@ from lsp_server.normalize.loopnest.structure import structure
 from lsp_server.normalize.specialisations import generality
 
 _PROLOGUE = 12
-_UNROLLING_ROUNDS = 2
+_UNROLLING_ROUNDS = 3
 
 
 class _Reading(NamedTuple):
