@@ -1,4 +1,4 @@
-"""A loop of fixed length that became a run of vectors keeps its sums and its neighbours."""
+"""Vector loops, and the runs that those of fixed length become, keep their sums and tests."""
 
 from test_lost_and_invented import UNIT, UNIT_SUM
 from test_normal_forms import every_level_gives
@@ -46,6 +46,44 @@ CASES = {
                     s += w[k] * e[k + l];
                 r[l] = s; } }""",
         [UNIT, (["unit"], [], [UNIT_SUM])],
+    ),
+    "the best sum keeps its test": (
+        "a.c",
+        """#include <string.h>
+        void fill(int, long *, double *);
+        int f(int m, double *v, double *keep, int w, char *used) {
+            double top = -1; int at = 0; long n;
+            for (int i = 0; i < m; i++) if (!used[i]) {
+                n = 0; used[i] = 1; fill(i, &n, v); used[i] = 0;
+                double s = 0;
+                for (long j = 0; j < n; j++)
+                    s += v[j];
+                if (s > top) { top = s; at = i;
+                    memcpy(keep, v, 8 * w); memcpy(keep + w, v + w, 8 * w); } }
+            return at; }""",
+        [(["unit"], ["max"], [UNIT_SUM, UNIT])],
+    ),
+    "a sum's epilogue is no loop of its own": (
+        "a.f90",
+        """subroutine f(d, h, n, form, s, t, mean)
+          integer :: n, form, i
+          real(8) :: d(n), h(n), s, t, mean
+          s = 0
+          t = 0
+          mean = 0
+          if (form >= 2) then
+            do i = 1, n
+              mean = mean + d(i)
+            end do
+            mean = mean / dble(n)
+            do i = 1, n
+              s = s + (d(i) - h(i))**2
+              t = t + (d(i) - mean)**2
+            end do
+          end if
+          s = sqrt(s / t)
+        end""",
+        [UNIT_SUM, (["unit"], ["+", "+"], [])],
     ),
 }
 

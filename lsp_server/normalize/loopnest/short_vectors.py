@@ -8,7 +8,7 @@ from collections import Counter
 from functools import partial
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
-from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk, without_constant
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.peeled import lines_around
@@ -149,7 +149,8 @@ def _roll_sums(
     taken = lines_around(loops, context)
     sums = [c.next for loop in loops if loop.factor > 1 for c in loop.carried]
     arrays = {context.base(node.args[0]) for node in walk(sums) if node.op == "load"}
-    reads = [s for s in reads if context.base(s.address) not in arrays]
+    origins = {s: choices(without_constant(s.address), {}) for s in reads}
+    reads = [s for s in reads if arrays.isdisjoint(map(context.base, origins[s]))]
     tails = {s.address for s in reads if (at := context.line(s.site)) and at[1] not in taken}
     users = [*own, *each(list(rolled.values()))]
     roots = [value for statement in users for value in operands(statement)]

@@ -6,6 +6,7 @@ dominates it, with no goto: the result shows the algorithm, and need not run.
 
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Block, Cycle, Graph
+from lsp_server.normalize.flow.copied_tests import copied_test
 from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.relevance import Relevance
@@ -152,6 +153,9 @@ class _Structurer:
             elif block is not first and (test := self._reached_if(block)):
                 assert block.dominator is not None
                 body.append(If(_end(block.dominator), test, self._sequence(block, region), []))
+                following = []
+            elif block is not first and (copied := copied_test(block, self.induction)):
+                body.append(If(_end(copied[0]), copied[1], self._sequence(block, region), []))
                 following = []
             else:
                 following = self._block(block, region, body)
