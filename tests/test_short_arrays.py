@@ -181,6 +181,31 @@ CASES = {
         end""",
         [UNIT_SUM],
     ),
+    "a product of entries of a table": (
+        "a.c",
+        """struct grid { int n, size[4], rank; };
+        int f(struct grid *g, const int *t) { int p = 1;
+            for (int i = 0; i < g->n; i++) p *= t[g->size[i]];
+            return p; }""",
+        [(["indirect", "unit"], ["*"], [])],
+    ),
+    "a value that each iteration scales": (
+        "a.f90",
+        """subroutine f(n, m, k, t, c, o)
+          integer :: n, m, e, i, k(8)
+          real :: r(9), t(50, *), c(m), o(m), x, rho
+          call get(r)
+          do e = 1, m
+            x = c(e)
+            do i = 1, n
+              rho = r(i) * c(e)
+              x = x * t(k(i), e) / rho
+            end do
+            o(e) = x
+          end do
+        end""",
+        [(["unit"], [], [(["indirect", "unit"], [], [])])],
+    ),
 }
 
 test_every_level_gives_the_shape = every_level_gives(CASES)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
@@ -20,6 +21,8 @@ from lsp_server.normalize.loopnest.statements import (
     each,
     operands,
 )
+
+_PRODUCTS = ("sum", "mul")
 
 
 def elements_in_registers(
@@ -71,7 +74,26 @@ def carried_by(
             carried.append(Carried(variable, values.zero, following))
     if carried or any(isinstance(event, Store) for event in events):
         return carried
-    return _notes(roots, loads, table, index, context)
+    recurrence = _recurrence(nodes, loads, table, index, context)
+    return recurrence or _notes(roots, loads, table, index, context)
+
+
+def _recurrence(
+    nodes: list[Node], loads: list[Node], table: dict[Node, Node], index: Node, context: Context
+) -> list[Carried]:
+    """A value that each iteration makes from the last one's, as in `p = p * a[i] / b[i]`."""
+    values = context.values
+    for node in (x for x in reversed(nodes) if x.op in FLOAT_OPERATIONS):
+        origin = context.origin(Site(node.address))
+        parts = walk(node.args, lambda x: x.op in FLOAT_OPERATIONS and _reads(x, loads))
+        fresh = {x: _reads(x, loads) for x in parts} if origin else {}
+        earlier = [x for x, is_fresh in fresh.items() if not is_fresh and x.op == node.op]
+        earlier = [x for x in earlier if context.origin(Site(x.address)) == origin]
+        if earlier and any(fresh.values()):
+            variable = values.node("phi", (), (index, node), index.loops | node.loops)
+            following = values.substitute(node, table | {earlier[0]: variable})
+            return [Carried(variable, values.zero, following)]
+    return []
 
 
 def _is_a_later_loops(update: Node, head: If, level: list[Statement], context: Context) -> bool:
@@ -139,13 +161,23 @@ def _chain(ends: list[Node], like: Node, loads: list[Node] | None = None) -> Ite
 
 def _factor_of(product: Node, loads: list[Node], context: Context) -> Node | None:
     """What these elements multiply those of the earlier iterations by."""
-    own = [atom for atom in product.args if atom in loads] if product.op == "sum" else []
+    parts = product.args if product.op in _PRODUCTS else ()
+    own = [atom for atom in parts if atom.op == "load" and _reads(atom, loads)]
+    if own and product.op == "mul":
+        return own[0]
     if not own or not any(factors[1:] and own[0].id in factors for factors, _ in product.terms):
         return None
     earlier = context.values.split(product, own[0])[0]
-    arrays = {context.base(x.args[0]) for x in earlier.args or (earlier,) if x.op == "load"}
-    is_repeated = context.base(own[0].args[0]) in arrays and not {*own} & {*earlier.args}
+    factors = [x for x in walk([earlier], lambda x: x.op in _PRODUCTS) if x.op == "load"]
+    is_repeated = any(_are_copies(own[0], x, context) for x in factors) and not {*own} & {*factors}
     return context.values.divide(product, earlier) if is_repeated else None
+
+
+def _are_copies(load: Node, other: Node, context: Context) -> bool:
+    """Each iteration may reach its element through another pointer."""
+    first, second = (context.origin(Site(x.address)) for x in (load, other))
+    is_one_array = context.base(load.args[0]) == context.base(other.args[0])
+    return is_one_array or (first is not None and first == second)
 
 
 def _by_horner(nodes: list[Node], loads: list[Node], context: Context) -> tuple[Node, Node] | None:
