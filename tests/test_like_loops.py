@@ -138,7 +138,18 @@ CASES = {
           real(8), pointer :: p(:,:)
           p(2:, :) = p(:n - 1, :) * 2
         end""",
-        [([], [], [(['strided'], [], [])])],
+        [([], [], [(["strided"], [], [])])],
+    ),
+    "two sums of one statement, of which one calls a function": (
+        "a.f90",
+        """subroutine f(n, z, w)
+          integer :: n, i
+          complex(8) :: z(n, n), w(n)
+          do i = 1, n
+            w(i) = dot_product(z(:, i), z(i, :)) + sum(abs(z(:, i))**2)
+          end do
+        end""",
+        [(["unit"], [], [(["strided", "unit"], ["+", "+"], []), UNIT_SUM])],
     ),
 }
 

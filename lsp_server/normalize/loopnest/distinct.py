@@ -40,6 +40,8 @@ def reduce_apart(loop: Loop, other: Loop, merges: dict[Node, list[Node]], contex
     if is_whole and all(x.factor == 1 for x in loops_in([*pair])):
         first, second = (_formulas(x, context) for x in pair)
         apart.append(bool(first and second) and first.isdisjoint(second))
+    if context.values.fortran:
+        apart.append(all(x.carried for x in pair) and _functions(loop) != _functions(other))
     if context.values.fortran and loop.factor == other.factor > 1:  # neither is an epilogue
         first, second = (_terms(x, context) for x in pair)
         apart.append(bool(first and second) and first.isdisjoint(second))
@@ -79,6 +81,12 @@ def _formulas(loop: Loop, context: Context) -> set[Hashable]:
             way = min(test.data[0], ALWAYS ^ test.data[0])
             found.update((way, n, x) for n, x in enumerate(test.args) if x not in moving)
     return found
+
+
+def _functions(loop: Loop) -> set[Hashable]:
+    """Those of the maths library that it applies to its elements."""
+    parts = walk([c.next for c in loop.carried], lambda node: bool(node.loops & loop.bit))
+    return {node.data for node in parts if node.op == "math" and node.loops & loop.bit}
 
 
 def _terms(loop: Loop, context: Context) -> set[Hashable]:
