@@ -5,6 +5,7 @@ from lsp_server.normalize.flow.cycles import rejoin
 from lsp_server.normalize.flow.induction import Induction
 from lsp_server.normalize.flow.nesting import Lines
 from lsp_server.normalize.flow.shared_headers import is_scan
+from lsp_server.normalize.flow.values import atoms
 from lsp_server.normalize.lift.instruction import EQUAL
 
 
@@ -15,7 +16,7 @@ def rejoin_copies(graph: Graph, induction: Induction, line: Lines) -> bool:
         # The counters of the others in its nest are only known anew after that.
         if cycle.mask & nests or cycle.irreducible:
             continue
-        is_copy = _goes_on(cycle, induction) or _takes_one_value(cycle, induction)
+        is_copy = any(test(cycle, induction) for test in (_goes_on, _takes_one_value, _counts_on))
         if is_copy or _has_outer_lines(cycle, induction, line):
             nests |= cycle.mask
             rejoin(cycle)
@@ -80,6 +81,25 @@ def _takes_one_value(cycle: Cycle, induction: Induction) -> bool:
     if own is None or stays.data != (EQUAL, 0) or stays.args[1].loops & cycle.bit:
         return False
     return not own.next.loops & cycle.bit and own.initial in induction.carried
+
+
+def _counts_on(cycle: Cycle, induction: Induction) -> bool:
+    """A triangle's rows may be done in one cycle, and the last, empty ones in another around it.
+
+    Both step one counter, and the inner one runs until that meets a bound that never changes.
+    """
+    count, outer, values = induction.counts[cycle], cycle.parent, induction.values
+    if outer is None or induction.counts[outer].tests:
+        return False
+    if not count.last or not any(block.loop is not cycle for block in cycle.blocks):
+        return False
+    moving = [atom for atom in atoms(induction.resolve(count.last)) if atom.loops & outer.bit]
+    own = induction.carried.get(moving[0]) if len(moving) == 1 else None
+    if own is None:
+        return False
+    steps = [values.subtract(x, moving[0]) for x in induction.sums_of(induction.resolve(own.next))]
+    is_shared = any(step.terms for step in steps)  # on one path it is where the inner one left it
+    return is_shared and any(not step.terms and step.constant in (1, -1) for step in steps)
 
 
 def _goes_on(cycle: Cycle, induction: Induction) -> bool:

@@ -64,7 +64,7 @@ class Induction:
         trace, values = self.trace, self.values
         self.solved = {node: value for node, value in known.items() if node.op == "phi"}
         self._known, self._skipped = known, {}
-        counter = TripCounter(trace, values, self.resolve, partial(self._sums, anywhere=True))
+        counter = TripCounter(trace, values, self.resolve, partial(self.sums_of, anywhere=True))
         inner = {cycle: cycle.bit for cycle in graph.cycles}
         for cycle in graph.cycles:
             self.counts[cycle] = Count(values.node("index", (), cycle, cycle.bit))
@@ -271,7 +271,7 @@ class Induction:
         nexts = {c: following for c, following in nexts.items() if c not in fixed}
         steps = {}
         # Each path may step another of several registers that hold one counter.
-        paths = {carried: self._sums(following) for carried, following in nexts.items()}
+        paths = {carried: self.sums_of(following) for carried, following in nexts.items()}
         for carried, following in nexts.items():
             if all(atom in own or not atom.loops & cycle.bit for atom in atoms(following)):
                 paths[carried] = {following}
@@ -311,7 +311,7 @@ class Induction:
     ) -> bool:
         """On a path that was passed over. The top of a stack does, and no threaded counter."""
         values = self.values
-        paths = self._sums(self.resolve(own.next)) if values.optimised and not step.terms else ()
+        paths = self.sums_of(self.resolve(own.next)) if values.optimised and not step.terms else ()
         ends = [values.substitute(path, guesses, cycle.bit) for path in by_age(paths)]
         moves = [values.subtract(end, guesses[own.variable]) for end in ends]
         return any(not move.terms and move.constant * step.constant < 0 for move in moves)
@@ -364,7 +364,7 @@ class Induction:
     def _is_counter(self, value: Node) -> bool:
         """Whether it is, but for a constant, a variable that every path steps."""
         own = self.carried.get(self.values.polynomial(value.terms, 0))
-        steps = self._sums(self.resolve(own.next)) if own else ()
+        steps = self.sums_of(self.resolve(own.next)) if own else ()
         return bool(steps) and all(x.terms == value.terms and x.constant for x in steps)
 
     def _is_passed_on(self, cycle: Cycle, carried: Carried) -> bool:
@@ -382,7 +382,7 @@ class Induction:
         values, variable = self.values, carried.variable
         if not any(atom.op in ("join", "select") for atom in atoms(following)):
             return None
-        choices = self._sums(following)
+        choices = self.sums_of(following)
         steps = {c.constant for c in choices if c.terms == variable.terms}
         if not steps or 0 in steps or any(c.loops and c.terms != variable.terms for c in choices):
             return None
@@ -393,12 +393,12 @@ class Induction:
             for side, bound in (test.args, test.args[::-1]) if test.op == "compare" else ():
                 bounds.setdefault(bound, []).append(side)
         for bound, sides in bounds.items():
-            tested = set().union(*map(self._sums, sides))
+            tested = set().union(*map(self.sums_of, sides))
             if not bound.loops & cycle.bit and single in sides and len(tested) > 1:
                 return single if all(c in tested or not c.loops for c in choices) else None
         return None
 
-    def _sums(self, value: Node, depth: int = 3, *, anywhere: bool = False) -> set[Node]:
+    def sums_of(self, value: Node, depth: int = 3, *, anywhere: bool = False) -> set[Node]:
         """Its choices, also where a constant is added to a merge; or anything, if `anywhere`."""
         values, found = self.values, set()
         for choice in by_age(self._choices(value)):
@@ -406,7 +406,7 @@ class Induction:
             if depth and choice.op == "sum" and len(merges) == 1:
                 factor, rest = values.split(choice, merges[0])
                 if not factor.terms and (anywhere or (factor is values.one and not rest.terms)):
-                    arms = self._sums(merges[0], depth - 1, anywhere=anywhere)
+                    arms = self.sums_of(merges[0], depth - 1, anywhere=anywhere)
                     found |= {values.add(rest, arm, factor.constant) for arm in by_age(arms)}
                     continue
             found.add(choice)
