@@ -102,10 +102,11 @@ _RULES: list[tuple[str, Known]] = [
     (r"[mc]alloc|realloc|aligned_alloc|posix_memalign|_Zn[wa]m\w*", Known("alloc", "memory", 0, 0)),
     (r"free|_Zd[la]Pv\w*", Known("free", "memory", 0, 0)),
     (r"memcmp", Known("compare", "reads", 2, 0, length=2)),
+    (r"_gfortran_compare_string", Known("compare", "reads", 4, 0, length=0)),
     (r"_gfortran_string_len_trim", Known("compare", "reads", 2, 0, length=0)),
     (
         r"str(?:n?(?:case)?cmp|n?len|r?chr|str|c?spn)|bcmp|memchr"
-        r"|_gfortran_(?:compare_string|string_(?:index|scan|verify)|select_string)",
+        r"|_gfortran_(?:string_(?:index|scan|verify)|select_string)",
         Known("compare", "reads", 2, 0),
     ),
     (r"strto\w+|ato(?:i|f|ll?)|(?:__isoc\d\d_)?sscanf|strtok\w*", Known("scan", "writes", 1, 0)),

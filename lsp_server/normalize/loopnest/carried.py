@@ -73,7 +73,7 @@ def _previous(
         if not is_repeatable(choice, loop):
             continue
         first = values.substitute(choice, {loop.index: values.integer(-1)}, loop.bit)
-        is_folded = context.optimised and not carried.initial.terms and _is_number(first)
+        is_folded = context.optimised and not carried.initial.terms and is_number(first)
         if (
             is_folded
             or first is carried.initial
@@ -98,7 +98,7 @@ def _read_back(carried: Carried, loop: Loop, stores: list[Store]) -> Node | None
     return carried.next if is_set else None
 
 
-def _is_number(value: Node) -> bool:
+def is_number(value: Node) -> bool:
     """A formula in constants, which the compiler has worked out."""
     parts = walk([value])
     return value.op in FLOAT_OPERATIONS and all(
@@ -349,7 +349,10 @@ def _variable_for(
         conditions = [(values.node("result", (), stores[0].site, loop.mask), True)]
     for condition, taken in reversed(conditions):
         following = values.select(condition, *((following, old) if taken else (old, following)))
-    if old not in set(walk([stores[0].value, *(condition for condition, _ in conditions)])):
+    used = set(walk([stores[0].value, *(condition for condition, _ in conditions)]))
+    # An inner loop may hold it in a register, from its start to its end.
+    used |= {c.initial for x in loops_in(loop.body) for c in x.carried if c.variable in used}
+    if old not in used:
         return None
     variable = values.node("phi", (), (loop.index, address), loop.mask | address.loops)
     loop.carried.append(carried := Carried(variable, old, following))

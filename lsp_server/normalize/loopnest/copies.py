@@ -219,7 +219,7 @@ class _Merger:
             if not same and self._is_beside(loop, owner):
                 continue
             # One statement can be several loops, which differ in what they produce.
-            for twin in same or loops_in([owner]):
+            for twin in [x for x in same if depth(x) >= depth(loop)] or loops_in([owner]):
                 others = self.like.arrays(twin)
                 if arrays and others and (arrays & others or None in arrays | others):
                     return owner
@@ -330,7 +330,8 @@ class _Merger:
                 if update_key(own.next, self.context) == update_key(carried.next, self.context):
                     self.renamed[carried.variable] = own.variable
         is_same = self.like.key(twin) == self.like.key(copy)
-        if twin is not owner or is_same or is_its_end(copy, twin, self.context):
+        is_part = any(test(copy, twin, self.context) for test in (is_its_end, lies_within))
+        if twin is not owner or is_same or is_part:
             self._absorb_sums(twin, copy)
         if self.context.origin(copy.site) is None:
             return

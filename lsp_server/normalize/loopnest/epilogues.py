@@ -16,6 +16,7 @@ from lsp_server.normalize.loopnest.statements import (
     If,
     Loop,
     Read,
+    Site,
     Statement,
     Store,
     assignments,
@@ -78,6 +79,9 @@ class _Epilogue:
         if not events or any(s.size > 16 for s in events) or loops_in(iteration):
             return False
         lines = [self._lines(statements) for statements in (iteration, self.loop.body)]
+        if not self._stored(self.loop.body):  # its vector loads may have only the line of its head
+            places = (self.context.line(Site(c.next.address)) for c in self.loop.carried)
+            lines[1] |= {line[1] for line in places if line and lines[1]}
         if all(lines) and self._is_another_loop(lines[0], lines[1], test):
             return False
         updates = self._updates(test, function)

@@ -166,14 +166,22 @@ def _by_index(loop: Loop, context: Context) -> dict[Node, Node]:
         elif carried.variable in used and _counts_to_two(carried, loop):
             step = values.subtract(following, carried.initial)
             table[carried.variable] = values.add(carried.initial, values.multiply(step, loop.index))
-        elif carried.variable in used and is_repeatable(carried.next, loop):
-            table[carried.variable] = values.substitute(carried.next, earlier, loop.bit)
+        elif carried.variable in used and is_repeatable(value := _row(carried, loop), loop):
+            table[carried.variable] = values.substitute(value, earlier, loop.bit)
     # One may follow another, as in `before = last; last = &a[i]`.
     known = {c.variable: c.next for c in loop.carried if is_repeatable(c.next, loop)}
     twice = {loop.index: values.add(loop.index, values.integer(-2))}
     for carried in (c for c in loop.carried if c.variable in used and c.next in known):
         table[carried.variable] = values.substitute(known[carried.next], twice, loop.bit)
     return table
+
+
+def _row(carried: Carried, loop: Loop) -> Node:
+    """Its next value. Each path through an epilogue may read the next row's address for itself."""
+    if not (carried.next.op == "join" and loop.merged):
+        return carried.next
+    moving = [x for x in choices(carried.next, assignments(loop.body)) if x.loops & loop.bit]
+    return moving[0] if len(moving) == 1 and moving[0].op == "load" else carried.next
 
 
 def _counts_to_two(carried: Carried, loop: Loop) -> bool:

@@ -11,6 +11,7 @@ from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, widened
 from lsp_server.normalize.flow.values import Node, atoms
 from lsp_server.normalize.library import MAX_INLINE_BYTES, known_callee
 from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
+from lsp_server.normalize.loopnest.carried import is_number
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import leaves, shows
@@ -219,8 +220,7 @@ class _Mover:
         if not value.loops & loop.bit:  # the optimiser may know that a global is always zero
             is_global = value.op == "load" and value.args[0].terms == self.values.origin.terms
             is_byte = store.size == 1
-            number = value.args[0] if value.op == "to_float" else value
-            is_fixed = number.terms in ((), self.values.origin.terms)
+            is_fixed = value.terms in ((), self.values.origin.terms) or is_number(value)
             return loop.library or is_global or is_byte or is_fixed
         return value.op == "load" and self._stride(value.args[0], loop) == step
 

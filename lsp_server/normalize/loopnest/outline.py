@@ -18,6 +18,14 @@ from lsp_server.normalize.library import (
     is_plain,
     standard_callee,
 )
+from lsp_server.normalize.loopnest.arguments import (
+    elements_read,
+    forget_taken,
+    starts_only,
+    take_ends,
+    take_strings,
+    variables_read,
+)
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.owners import covers, find_owners, is_lambda_of, is_standard
@@ -46,7 +54,6 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
-_WORD = 8
 _TEXT_COMPARISON = re.compile(r"_ZSt(?:eq|ne)I\w+?(?:bPKT_\w+basic_string|basic_string\w+PKS\d*_$)")
 
 
@@ -60,6 +67,7 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
     kernels = []
     containers: list[Inline] = []
     held: set[Node] = set()
+    passed: set[Node] = set()
     pending = list(function.inlines)
     while pending:
         inline = pending.pop()
@@ -87,13 +95,17 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
         site = inside[0].site._replace(statement=inline.called) if recursive else inside[0].site
         call = Call(site, inline.symbol or inline.name, known, [])
         taken = _take(body, inline, call, [call])
-        call.arguments += _variables_read(taken) + ([] if standard else _elements_read(taken, body))
-        call.arguments += _starts_only(taken, body) if recursive else []
+        call.arguments += variables_read(taken)
+        if not standard:
+            taken += take_ends(body, taken, context)
+            call.arguments += (elements := elements_read(taken, body))
+            passed.update(elements)
+        call.arguments += starts_only(taken, body) if recursive else []
         _restore_merges(body, taken, inline, context)
         _hide_results(body, taken, inline, context)
         if standard:
             if inline.name.startswith("operator") and "basic_string" in (inline.symbol or ""):
-                taken += _take_strings(body, taken)
+                taken += take_strings(body, taken)
             _hide_state(body, taken, context)
             containers.append(inline)
             held.update(call.arguments)
@@ -105,6 +117,8 @@ def outline(body: list[Statement], context: Context) -> list[tuple[Inline, list[
             _hide_places(body, taken, context)
             _hide_state(body, [s for s in each(taken) if _is_looked_up(s)], context)
             kernels += [] if recursive or _is_system(inline) else [(inline, taken)]
+    if passed:
+        forget_taken(body, passed)
     if held:
         _note_container_state(body, held, containers, context)
     return kernels
@@ -261,49 +275,10 @@ def _hide_state(body: list[Statement], taken: list[Statement], context: Context)
         context.steady = {x: values.substitute(y, table) for x, y in context.steady.items()}
 
 
-def _take_strings(body: list[Statement], taken: list[Statement]) -> list[Statement]:
-    """Removes the reads of a string's address and length, which the optimiser moved out of it."""
-    reads = [s for s in each(body + taken) if isinstance(s, Read) and s.address.loops]
-    words = {(s.address.terms, s.address.constant) for s in reads if s.size == _WORD}
-    own = {load.args[0] for load in _elements_read(taken, body)}
-    found: list[Statement] = [
-        s
-        for s in reads
-        if s.address in own and s.size == _WORD
-        if any((s.address.terms, s.address.constant + x) in words for x in (_WORD, -_WORD))
-    ]
-    replace(body, lambda statement: [] if statement in found else None)
-    return found
-
-
 def _is_looked_up(statement: Statement) -> bool:
     """A plain element may as well be an argument, which the caller read."""
     parts = atoms(statement.address) if isinstance(statement, Read) else ()
     return any(part.loops and part.op != "index" for part in parts)
-
-
-def _variables_read(taken: list[Statement]) -> list[Node]:
-    """Those that a loop of the caller carries."""
-    own = {c.variable for loop in loops_in(taken) for c in loop.carried}
-    starts = [c.initial for loop in loops_in(taken) for c in loop.carried]
-    uses = [v for s in each(taken) if not isinstance(s, Assign) for v in operands(s)]
-    parts = walk([v for v in uses if v not in starts], lambda node: bool(node.loops))
-    return [node for node in parts if node.op == "phi" and node not in own]
-
-
-def _starts_only(taken: list[Statement], body: list[Statement]) -> list[Node]:
-    """The caller's variables from which a callee's start, if it does not go on from their end."""
-    kept = set(walk(value for statement in each(body) for value in operands(statement)))
-    outermost = (c for loop in loops_in(taken, into_loops=False) for c in loop.carried)
-    return [c.initial for c in outermost if c.initial.op == "phi" and c.variable not in kept]
-
-
-def _elements_read(taken: list[Statement], body: list[Statement]) -> list[Node]:
-    """Those that the caller read for it."""
-    places = {s.address for s in each(body) if isinstance(s, Read) and s.address.loops}
-    uses = [value for statement in (each(taken) if places else ()) for value in operands(statement)]
-    parts = walk(uses, lambda x: bool(x.loops) and not (x.op == "load" and x.args[0] in places))
-    return [part for part in parts if part.op == "load" and part.args[0] in places]
 
 
 def _hide_places(body: list[Statement], taken: list[Statement], context: Context) -> None:

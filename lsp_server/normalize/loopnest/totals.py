@@ -135,7 +135,12 @@ class _Totals:
         return None
 
     def _is_use(self, node: Node, carried: Carried) -> bool:
-        """In Fortran, both additions of `y(i) = y(i) + sum(x)` have one position."""
+        """In Fortran, both additions of `y(i) = y(i) + sum(x)` have one position.
+
+        Anywhere, an addition in a sum's term may have the line of that sum.
+        """
+        if node in walk([carried.next], lambda part: part.op not in ("load", "after")):
+            return True
         context, own = self._context, [carried.next, self.starts[carried]]
         fortran = context.values.fortran
         return fortran and not arrays_read([node], context) <= arrays_read(own, context)

@@ -46,8 +46,11 @@ _RGB = 3  # bytes in a pixel
 
 def devectorise(loops: list[Loop], body: list[Statement], context: Context) -> list[Loop]:
     """Returns those of the loops that were vector loops."""
-    vectorised = [x for x in loops if not _has_two_sums(x, body) and _devectorise(x, body, context)]
-    if table := {k: v for loop in vectorised for k, v in _second_lanes(loop).items()}:
+    paired = {loop for loop in loops if _has_two_sums(loop, body)}
+    candidates = [loop for loop in loops if loop not in paired or _reads_many_pairs(loop)]
+    vectorised = [loop for loop in candidates if _devectorise(loop, body, context)]
+    single = (loop for loop in vectorised if loop not in paired)
+    if table := {k: v for loop in single for k, v in _second_lanes(loop).items()}:
         for loop in vectorised:
             loop.carried = [carried for carried in loop.carried if carried.variable not in table]
         rewrite(body, lambda value: context.values.substitute(value, table))
@@ -76,6 +79,11 @@ def _has_two_sums(loop: Loop, body: list[Statement]) -> bool:
         if any(b in lane and a not in lane for lane in lanes for b, a in seconds.items()):
             return True
     return False
+
+
+def _reads_many_pairs(loop: Loop) -> bool:
+    """A sum of complex numbers has two lanes, however wide the vectors that it is read in."""
+    return is_divided(loop) and any(isinstance(s, Read) and s.size > 16 for s in loop.body)
 
 
 def _devectorise(loop: Loop, body: list[Statement], context: Context) -> bool:
