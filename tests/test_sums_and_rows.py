@@ -142,6 +142,72 @@ CASES = {
         end""",
         [UNIT, UNIT],
     ),
+    "a test that is taken out of the inner loop is no guard of it": (
+        "a.f90",
+        """subroutine f(n,m,a,z,h,r)
+          integer :: n,m,i,j
+          real(8) :: a(m,*),z(*),h,r
+          r=0
+          do i=1,n
+            do j=1,m
+              if (z(i)>h) then
+                r=r+a(j,i)
+              end if
+            end do
+          end do
+        end""",
+        [(["unit"], ["+"], [UNIT_SUM])],
+    ),
+    "nor is a test around a column's copy": (
+        "a.f90",
+        """subroutine f(n, m, a, x, y, z, p)
+          integer :: p(*)
+          complex(8) :: a(m, *), x(*), y(*), z(*)
+          do i = 1, m
+            do j = 2, n - 1
+              if (p(j) > 0) then
+                a(j, i) = a(j, i) * (z(j - 1) + x(i + 1))
+              end if
+            end do
+            do j = 1, m
+              if (p(j) > 0) then
+                do k = 1, m
+                  y(k) = a(k, j)
+                end do
+              end if
+            end do
+          end do
+        end""",
+        [(["unit"], [], [UNIT, (["unit"], [], [UNIT])])],
+    ),
+    "a length that is passed by reference is no term of a sum": (
+        "a.f90",
+        """subroutine f(n,m,a,x,r)
+          integer :: n,m,i,j
+          real(8) :: a(m,*),x(m,*),r
+          do i=1,n
+            do j=1,m
+              r=r+a(j,i)**2
+              x(j,i)=0
+            end do
+          end do
+        end""",
+        [([], ["+"], [UNIT, UNIT_SUM])],
+    ),
+    "nor of a maximum": (
+        "a.f90",
+        """subroutine f(n,m,a,x,r)
+          integer :: n,m,i,j
+          real(8) :: a(m,*),x(*),r
+          do i=1,n
+            do j=1,m
+              r=max(r,abs(a(j,i)))
+              x(j)=0
+            end do
+          end do
+        end""",
+        [([], ["max"], [UNIT, (["unit"], ["max"], [])])],
+    ),
 }
 
 test_every_level_gives_the_shape = every_level_gives(CASES)

@@ -62,12 +62,26 @@ def _is_guard(test: If, loops: list[Loop], context: Context) -> bool:
     position = context.position(test.site)
     nested = loops_in(list(loops))
     if position and any(context.position(loop.site) == position for loop in nested):
-        return True
+        return not _tests_data(test.condition, loops)
     if test.condition.op == "compare" and test.condition.data[1]:
         return False
-    governing = [value for loop in nested for value in operands(loop)]
-    governing += [s.address for s in each(list(loops)) if isinstance(s, Store | Read)]
-    return leaves([test.condition]) <= leaves(governing)
+    return leaves([test.condition]) <= _governing(loops)
+
+
+def _tests_data(condition: Node, loops: list[Loop]) -> bool:
+    """A test of an element, which was taken out of a counted loop, may have that loop's line."""
+    if any(loop.early_exit or not (loop.counted and loop.trips) for loop in loops):
+        return False
+    moving = {node for node in leaves([condition]) if node.loops}
+    if not moving or any(node.op != "load" for node in moving):
+        return False
+    lengths = leaves([loop.trips for loop in loops if loop.trips])
+    return not any(x.loops and x.op != "index" for x in lengths) and not moving & _governing(loops)
+
+
+def _governing(loops: list[Loop]) -> set[Node]:
+    values = [value for loop in loops_in(list(loops)) for value in operands(loop)]
+    return leaves(values + [s.address for s in each(list(loops)) if isinstance(s, Store | Read)])
 
 
 def leaves(values: list[Node]) -> set[Node]:

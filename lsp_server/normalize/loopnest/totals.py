@@ -130,11 +130,11 @@ class _Totals:
             loop, carried = found
             copied = (loop.merged or loop.factor > 1) and node.op != "sum"
             outside = not node.loops & self._live & ~(carried.variable.loops & ~loop.bit)
-            if outside and (copied or _feeds(node, carried)) and not self._is_use(node, carried):
+            if outside and (copied or _feeds(node, carried)) and not self._is_use(node, *found):
                 return loop.final(carried.variable, context.values)
         return None
 
-    def _is_use(self, node: Node, carried: Carried) -> bool:
+    def _is_use(self, node: Node, loop: Loop, carried: Carried) -> bool:
         """In Fortran, both additions of `y(i) = y(i) + sum(x)` have one position.
 
         Anywhere, an addition in a sum's term may have the line of that sum.
@@ -142,6 +142,7 @@ class _Totals:
         if node in walk([carried.next], lambda part: part.op not in ("load", "after")):
             return True
         context, own = self._context, [carried.next, self.starts[carried]]
+        own += [loop.trips] if loop.trips else []  # an epilogue's tests read the length
         fortran = context.values.fortran
         return fortran and not arrays_read([node], context) <= arrays_read(own, context)
 
