@@ -92,7 +92,7 @@ def main() -> None:
     for name, row in sorted(rows.items()):
         total = row.pop("functions")
         shares = ", ".join(
-            f"{measure} {100 * count / total:.1f}%" for measure, count in row.items()
+            f"{measure} {count} ({100 * count / total:.1f}%)" for measure, count in row.items()
         )
         print(f"{name} ({total} functions): {shares}")
 
