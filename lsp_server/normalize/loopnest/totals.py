@@ -142,7 +142,8 @@ class _Totals:
         if node in walk([carried.next], lambda part: part.op not in ("load", "after")):
             return True
         context, own = self._context, [carried.next, self.starts[carried]]
-        own += [loop.trips] if loop.trips else []  # an epilogue's tests read the length
+        # An epilogue's tests read the length. With integers, so may the loop's own bounds.
+        own += [loop.trips] if loop.trips and node.op in FLOAT_OPERATIONS else []
         fortran = context.values.fortran
         return fortran and not arrays_read([node], context) <= arrays_read(own, context)
 
