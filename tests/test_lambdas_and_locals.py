@@ -3,6 +3,14 @@
 from test_lost_and_invented import UNIT, UNIT_SUM
 from test_normal_forms import every_level_gives
 
+GROWING_LIST = """#include <cstdlib>
+struct List { int *d, n, room;
+    void reserve(int c) { if (room < c) { int *s = (int *) malloc(4 * c);
+        for (int i = 0; i < n; i++) s[i] = d[i];
+        free(d); d = s; room = c; } }
+    void push(int v) { if (n == room) reserve(n ? 2 * n : 1); d[n++] = v; } };
+"""
+
 CASES = {
     "a count by a lambda": (
         "a.cpp",
@@ -136,25 +144,15 @@ CASES = {
     ),
     "a user's list that grows": (
         "a.cpp",
-        """#include <cstdlib>
-        struct List { int *d, n, room;
-            void reserve(int c) { if (room < c) { int *s = (int *) malloc(4 * c);
-                for (int i = 0; i < n; i++) s[i] = d[i];
-                free(d); d = s; room = c; } }
-            void push(int v) { if (n == room) reserve(n ? 2 * n : 1); d[n++] = v; } };
-        void f(int n, double *a, List &o) {
+        GROWING_LIST
+        + """void f(int n, double *a, List &o) {
             for (int i = 0; i < n; i++) if (a[i] > 0) o.push(i); }""",
         [(["irregular", "unit"], [], [])],
     ),
     "a local list that grows from nothing": (
         "a.cpp",
-        """#include <cstdlib>
-        struct List { int *d, n, room;
-            void reserve(int c) { if (room < c) { int *s = (int *) malloc(4 * c);
-                for (int i = 0; i < n; i++) s[i] = d[i];
-                free(d); d = s; room = c; } }
-            void push(int v) { if (n == room) reserve(n ? 2 * n : 1); d[n++] = v; } };
-        void use(List *);
+        GROWING_LIST
+        + """void use(List *);
         void f(int n, double *a) { List o = {0, 0, 0};
             for (int i = 0; i < n; i++) if (a[i] > 0) o.push(i);
             use(&o); }""",

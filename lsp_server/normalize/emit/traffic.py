@@ -5,6 +5,7 @@ from functools import cached_property
 
 from lsp_server.normalize.facts import Stride
 from lsp_server.normalize.flow.values import Node, atoms, walk, without_constant
+from lsp_server.normalize.lift.architectures import POINTER_BYTES
 from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.equalities import single_iterations
 from lsp_server.normalize.loopnest.merges import choices
@@ -25,7 +26,6 @@ from lsp_server.normalize.loopnest.statements import (
 from lsp_server.normalize.loopnest.text import text_lengths
 
 _MAX_ARRAYS = 24
-_POINTER_BYTES = 8
 
 
 class Traffic:
@@ -191,7 +191,7 @@ class Traffic:
         end = bases[0].root
         if end.op == "load" and end.loops and address.terms == end.terms and address.constant < 0:
             values = self._context.values  # a vector's last element is reached from its end
-            start = values.add(end.args[0], values.integer(-_POINTER_BYTES))
+            start = values.add(end.args[0], values.integer(-POINTER_BYTES))
             bases.append(self._context.base(values.load(start, end.data)))
         for root, _ in bases:
             arms = root.args[root.op == "select" :] if root.op in ("select", "after") else ()
@@ -200,12 +200,12 @@ class Traffic:
                     bases.append(base)
         wholes = [self._whole(base) for base in bases if base != (self._context.values.origin, 0)]
         places = (root.args[0] for root, _ in bases if root.op == "load")
-        picked = (x for x in places if any(step == _POINTER_BYTES for _, step in x.terms))
+        picked = (x for x in places if any(step == POINTER_BYTES for _, step in x.terms))
         return wholes + [(self._whole(self._context.base(place)),) for place in picked]
 
     def _whole(self, row: Base) -> Hashable:
         place = row.root.args[0] if row.root.op == "load" and row.root.loops & self._bits else None
-        is_table = place is not None and _POINTER_BYTES in _steps(place)
+        is_table = place is not None and POINTER_BYTES in _steps(place)
         return (self._whole(self._context.base(place)),) if place and is_table else row
 
 

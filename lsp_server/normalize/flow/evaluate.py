@@ -264,7 +264,7 @@ class Evaluator:
             value = self.values.load(address, size)
             if value.op == "int" and size == X87_BYTES:
                 bits = int.from_bytes(self.values.image.constant(address.constant, size), "little")
-                return self.values.node("real", (), f"{extended(bits):.6g}")
+                return extended(bits, self.values)
             if value.op != "load":
                 return value
         if not self.is_private(address):

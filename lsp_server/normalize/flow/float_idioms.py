@@ -2,7 +2,7 @@
 
 from math import ldexp
 
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.values import Node, Values
 from lsp_server.normalize.lift.instruction import ALWAYS, GREATER, LESS
 
 _BEYOND = {"inf": GREATER, "-inf": LESS}
@@ -13,11 +13,11 @@ _BIAS = 16383 + 63  # its significand is read as an integer
 _MAX_EXPONENT = 959  # a double still holds the result
 
 
-def extended(bits: int) -> float:
+def extended(bits: int, values: Values) -> Node:
     """The value of an x87 constant."""
     top, significand = divmod(bits, 1 << 64)
     size = ldexp(significand, min((top & 0x7FFF) - _BIAS, _MAX_EXPONENT))
-    return -size if top & 0x8000 else size
+    return values.node("real", (), f"{-size if top & 0x8000 else size:.6g}")
 
 
 def against_infinity(left: Node, right: Node, outcomes: int) -> int | None:

@@ -25,8 +25,7 @@ def _value(machine: Evaluator, cell: Cell) -> Node:
     low, high = machine.state[cell], machine.state.get((cell[0], cell[1] + 8))
     if high is None or not low.op == high.op == "int":
         return low
-    number = extended(low.constant % (1 << 64) | high.constant << 64)
-    return machine.values.node("real", (), f"{number:.6g}")
+    return extended(low.constant % (1 << 64) | high.constant << 64, machine.values)
 
 
 def return_long(machine: Evaluator, result: Node, convention: Convention) -> None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from lsp_server.binary.image import Architecture
 from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
 
+POINTER_BYTES = 8
+
 
 @dataclass(frozen=True)
 class Convention:

@@ -1,6 +1,7 @@
 """Which reads and variables of a caller are the arguments of a callee that was inlined."""
 
 from lsp_server.normalize.flow.values import Node, walk
+from lsp_server.normalize.lift.architectures import POINTER_BYTES
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.owners import covers
 from lsp_server.normalize.loopnest.prune import leaves
@@ -15,8 +16,6 @@ from lsp_server.normalize.loopnest.statements import (
     operands,
     replace,
 )
-
-_WORD = 8
 
 
 def variables_read(taken: list[Statement]) -> list[Node]:
@@ -54,13 +53,16 @@ def forget_taken(body: list[Statement], passed: set[Node]) -> None:
 def take_strings(body: list[Statement], taken: list[Statement]) -> list[Statement]:
     """Removes the reads of a string's address and length, which the optimiser moved out of it."""
     reads = [s for s in each(body + taken) if isinstance(s, Read) and s.address.loops]
-    words = {(s.address.terms, s.address.constant) for s in reads if s.size == _WORD}
+    words = {(s.address.terms, s.address.constant) for s in reads if s.size == POINTER_BYTES}
     own = {load.args[0] for load in elements_read(taken, body)}
     found: list[Statement] = [
         s
         for s in reads
-        if s.address in own and s.size == _WORD
-        if any((s.address.terms, s.address.constant + x) in words for x in (_WORD, -_WORD))
+        if s.address in own and s.size == POINTER_BYTES
+        if any(
+            (s.address.terms, s.address.constant + x) in words
+            for x in (POINTER_BYTES, -POINTER_BYTES)
+        )
     ]
     replace(body, lambda statement: [] if statement in found else None)
     return found
@@ -73,7 +75,7 @@ def take_ends(body: list[Statement], taken: list[Statement], context: Context) -
         bounds = {x.args[0] for x in leaves(loop.inputs[-1:]) if x.op == "load"}
         roots = {context.base(s.address).root for s in loop.body if isinstance(s, Store | Read)}
         for start in bounds.intersection(x.args[0] for x in roots if x.op == "load"):
-            pair = {start, values.add(start, values.integer(_WORD))}
+            pair = {start, values.add(start, values.integer(POINTER_BYTES))}
             ends |= pair if start.loops and pair <= bounds else set()
     reads = (s for s in (each(body) if ends else ()) if isinstance(s, Read) and s.address in ends)
     found: list[Statement] = [s for s in reads if not any(covers(x, s.site) for x in inlines)]

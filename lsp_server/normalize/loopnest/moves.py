@@ -138,7 +138,7 @@ class _Mover:
             is_plain = all(isinstance(s, If | Store | Read) for s in own)
             if places and is_plain and leaves([test.condition]) <= leaves(places):
                 versions.setdefault(frozenset(places), []).append(test)
-        for first, second, *_ in (tests for tests in versions.values() if len(tests) == 2):
+        for first, second in (tests for tests in versions.values() if len(tests) == 2):
             stores = [s for s in each([first]) if isinstance(s, Store)]
             if len({self.context.base(store.address) for store in stores}) > 1:
                 exchange(

@@ -39,8 +39,8 @@ def find_owners(body: list[Statement], context: Context) -> None:
 
 def _own_move(move: Call, tests: list[If], context: Context) -> Site | None:
     """A loop around a setter may become a `memset` in the setter's code. Its head still tests."""
-    inline = next((x for x in context.function.inlines if covers(x, move.site)), None)
-    if not (inline and inline.called and tests) or is_standard(inline):
+    inline = next((x for x in context.function.inlines if tests and covers(x, move.site)), None)
+    if not (inline and inline.called) or is_standard(inline):
         return None
     head = context.position(tests[-1].site)
     if not head or not set() < leaves([tests[-1].condition]) <= leaves(move.arguments[2:]):
@@ -53,17 +53,18 @@ def _own_move(move: Call, tests: list[If], context: Context) -> Site | None:
 def _own_statement(loop: Loop, context: Context) -> Site | None:
     """The function's first that starts in it, if its test is an inlined callee's."""
     cycle, inlines = loop.index.data, context.function.inlines
-    if not (isinstance(cycle, Cycle) and any(covers(inline, loop.site) for inline in inlines)):
+    around = [inline for inline in inlines if covers(inline, loop.site)]
+    if not (isinstance(cycle, Cycle) and around):
         return None
     marks = [mark for block in cycle.blocks for mark in context.marks(block)]
-    own = (at for unsure, at in marks if not (unsure or _is_called_back(at, loop, context)))
+    own = (at for unsure, at in marks if not (unsure or _is_called_back(at, around, context)))
     first = min(own, default=None)
     return first and loop.site._replace(statement=first)
 
 
-def _is_called_back(mark: Position, loop: Loop, context: Context) -> bool:
+def _is_called_back(mark: Position, around: list[Inline], context: Context) -> bool:
     """Whether it is in a lambda that an algorithm with loops of its own runs, as `sort` does."""
-    for inline in (x for x in context.function.inlines if covers(x, loop.site)):
+    for inline in around:
         is_call = is_standard(inline) and not is_plain(inline.qualified_name)
         if is_call and inline.called and is_lambda_of(inline, context):
             _, line, column = inline.called

@@ -5,11 +5,11 @@ from itertools import pairwise
 from lsp_server.normalize.flow.algebra import Algebra
 from lsp_server.normalize.flow.blocks import Cycle
 from lsp_server.normalize.flow.values import Node, Terms, without_constant
+from lsp_server.normalize.lift.architectures import POINTER_BYTES
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import Loop, Read, Site, Statement, Store, each
 
-_POINTER_BYTES = 8
 _VECTOR_BYTES = 16
 
 
@@ -107,4 +107,4 @@ def follows_few_pointers(loop: Loop, factor: int, context: Context) -> bool:
     accesses = (s for s in each(loop.body) if isinstance(s, Store | Read))
     roots = {context.base(access.address).root for access in accesses}
     steps = (stride_of(x.args[0], loop, context.values) for x in roots if x.op == "load")
-    return any(0 < abs(step) < _POINTER_BYTES * factor for step in steps)
+    return any(0 < abs(step) < POINTER_BYTES * factor for step in steps)
