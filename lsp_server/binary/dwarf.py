@@ -24,6 +24,7 @@ from lsp_server.binary.program import (
 )
 from lsp_server.binary.prototypes import arity_of, symbol_of
 from lsp_server.binary.variables import (
+    declared_at,
     describe_type,
     holder,
     inherited,
@@ -179,6 +180,10 @@ class DebugInfo:
                 self._walk(die, unit, local=False)
             elif local and die.tag in (*_CLASSES, "DW_TAG_lexical_block"):
                 self._walk(die, unit, local=True)
+            elif die.tag == "DW_TAG_variable" and "DW_AT_declaration" in die.attributes:
+                symbol = self._objects.get(symbol_of(die) or "")
+                if symbol and symbol.imported:
+                    unit.variables.append(declared_at(die, symbol.address, fortran=fortran))
             elif not local and die.tag == "DW_TAG_variable" and "DW_AT_location" in die.attributes:
                 unit.variables.extend(filter(None, [read_variable(die, None, fortran=fortran)]))
 

@@ -15,8 +15,8 @@ from elftools.elf.elffile import ELFFile
 
 from lsp_server.binary.containers import BITCODE_MAGIC, ELF_MAGIC, MAX_FILE_BYTES
 from lsp_server.binary.errors import UnreadableError
-from lsp_server.binary.image import Architecture, Image, Segment, Symbol
-from lsp_server.binary.relocate import RELA, relocate
+from lsp_server.binary.image import ROOM_BELOW, Architecture, Image, Segment, Symbol
+from lsp_server.binary.relocate import CALLS, RELA, relocate
 
 _ARCHITECTURES: dict[str, Architecture] = {"EM_X86_64": "x86-64", "EM_AARCH64": "aarch64"}
 _SECTION = struct.Struct("<IIQQQQIIQQ")
@@ -30,6 +30,8 @@ _RELATIVE_RELOCATIONS = (8, 1027)
 _FIRST_BASE = 0x400000
 _GAP = 256  # `a - 8`, the base of a 1-based array, must not land in a neighbour
 _IMPORT_SPACING = 1 << 12
+_MAX_IMPORT_ROOM = 1 << 28
+_REACH = (1 << 31) - (1 << 24)  # of a 32-bit displacement, less room for the offset table
 
 _LTO = (
     "it holds only intermediate code for link-time optimisation; "
@@ -165,11 +167,14 @@ class _Loader:
     def _symbols(self, table: _Section, bases: list[int], *, record: bool) -> list[int]:
         names = self._data(self.sections[table.link])
         extended = b"".join(self._data(s) for s in self.sections if s.kind == _SYMTAB_SHNDX)
-        addresses, common = [], []
+        addresses, common, variables = [], [], {}
+        referenced = self._referenced(table)
         for number, row in enumerate(_SYMBOL.iter_unpack(self._data(table))):
             name_offset, info, _, index, address, size = row
             name = _string(names, name_offset).partition("@")[0]
-            if index == _UNDEFINED and name:
+            if index == _UNDEFINED and name and number in referenced and info & 15 != _FUNCTION:
+                variables[number] = name
+            elif index == _UNDEFINED and name:
                 address = self._reserve(_IMPORT_SPACING)
                 self.imports[address] = name
             elif index == _COMMON:
@@ -187,7 +192,29 @@ class _Loader:
         for number, name, size in common:
             addresses[number] = self._reserve(min(size, 1 << 26))
             self.objects.append(Symbol(name, addresses[number], size, local=False))
+        room = min((_REACH - self.top) // max(len(variables), 1), _MAX_IMPORT_ROOM)
+        for number, name in variables.items():
+            addresses[number] = self._import(name, max(room, _IMPORT_SPACING))
         return addresses
+
+    def _referenced(self, symbols: _Section) -> set[int]:
+        """The numbers of those that the program uses other than by calling them."""
+        tables = (s for s in self.sections if s.kind == _RELA and self.sections[s.link] is symbols)
+        return {
+            symbol
+            for table in tables
+            if (table.flags | self.sections[table.info].flags) & _ALLOC
+            for _, kind, symbol, _ in RELA.iter_unpack(self._data(table))
+            if kind not in CALLS
+        }
+
+    def _import(self, name: str, room: int) -> int:
+        """Far from any other, so that an offset into one array does not land in the next."""
+        below = (room // (ROOM_BELOW + 1)) & ~63
+        address = self._reserve(room) + below
+        self.imports[address] = name
+        self.objects.append(Symbol(name, address, ROOM_BELOW * below, local=False, imported=True))
+        return address
 
     def _dynamic_pointers(self, addresses: list[int]) -> dict[int, int]:
         got = [s for s in self.sections if s.name.startswith(".got")]

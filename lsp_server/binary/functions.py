@@ -57,7 +57,8 @@ def read_program(
     image, sections = elf.load(content)
     if debug_file:
         described, sections = elf.load(debug_file)
-        image = replace(image, functions=described.functions, objects=described.objects)
+        objects = (*described.objects, *(symbol for symbol in image.objects if symbol.imported))
+        image = replace(image, functions=described.functions, objects=objects)
     if image.functions and not any(image.constant(s.address, 1) for s in image.functions):
         raise UnreadableError(_NO_CODE)
     if image.linked and not image.functions:

@@ -8,6 +8,8 @@ from typing import Literal
 
 Architecture = Literal["x86-64", "aarch64"]
 Range = tuple[int, int]
+ROOM_BELOW = 7
+"""An imported variable has this many times as much room above its address as below."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,13 @@ class Symbol:
     address: int
     size: int
     local: bool
+    imported: bool = False
+    """Another file defines this variable. Its size is unknown, and stands for the room it got."""
+
+    @property
+    def lowest(self) -> int:
+        """The first address that can be meant as its. A subscript may start below its array."""
+        return self.address - self.size // ROOM_BELOW * self.imported
 
 
 @dataclass(frozen=True)
@@ -52,7 +61,7 @@ class Image:
 
     @cached_property
     def _object_starts(self) -> list[int]:
-        return [symbol.address for symbol in self.objects]
+        return [symbol.lowest for symbol in self.objects]
 
     def segment_at(self, address: int) -> Segment | None:
         index = bisect_right(self._segment_starts, address) - 1
@@ -65,6 +74,9 @@ class Image:
         if index >= 0 and address < self.objects[index].address + self.objects[index].size:
             return self.objects[index]
         return None
+
+    def holds(self, address: int) -> bool:
+        return bool(self.segment_at(address) or self.object_at(address))
 
     def constant(self, address: int, size: int) -> bytes:
         """Up to `size` bytes of code or read-only data; none where the content can change."""

@@ -10,6 +10,8 @@ from collections.abc import Callable, Sequence
 from lsp_server.binary.image import Architecture
 
 RELA = struct.Struct("<QIIq")
+CALLS = frozenset((4, 7, 282, 283, 1026))
+"""The types of a call or a jump to a function."""
 
 # For each type: (bytes, relative to the place, through the global offset table)
 _DATA: dict[Architecture, dict[int, tuple[int, bool, bool]]] = {

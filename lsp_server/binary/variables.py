@@ -133,6 +133,12 @@ def _constant(die: Any, name: str) -> int | None:
     )
 
 
+def declared_at(die: Any, address: int, *, fortran: bool) -> Variable:
+    """One that another file defines."""
+    found, name = describe_type(die, fortran=fortran), text(die, "DW_AT_name") or ""
+    return Variable(name=name, parameter=False, address=address, **found._asdict())
+
+
 def read_variable(
     die: Any, frame_base: int | None, *, fortran: bool, x86: bool = False
 ) -> Variable | None:

@@ -123,7 +123,12 @@ class _Pair:
             return Dependence("indirect")
         if self._are_parts(poly.add(first, second, -1), first):
             return Dependence("parts")
-        return Dependence("dependent", self._distance(first, second))
+        distance = self._distance(first, second)
+        # So far apart are `u(k, 1)` and `u(k, 2)`, whose extent is what ends the loop.
+        is_unshaped = self.array.kind == "global" and not self.array.rank
+        if is_unshaped and self.loop.fixed_trips is None and abs(distance or 0) >= _MIN_ROW:
+            return Dependence("parts")
+        return Dependence("dependent", distance)
 
     def _are_parts(self, gap: Poly, offset: Poly) -> bool:
         """As in `work(i + iw)`: an unknown that is no bound and no stride lies between them."""

@@ -84,7 +84,7 @@ class Arrays:
                 strides=variable.strides,
                 declared=variable.declared,
                 size=None if variable.indirect else variable.size,
-                sized=True,
+                sized=not variable.open_ended,
                 derived=base in self.context.doubtful,
             )
         if self._is_allocated(root):

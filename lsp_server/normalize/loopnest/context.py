@@ -85,7 +85,7 @@ class Context:
         if candidates[1:]:
             candidates = [x for x in candidates if not self._is_number(x)] or candidates
         root = min(candidates, key=_pointer_rank, default=values.origin)
-        absolute = values.image.segment_at(typical(address)) if not candidates else None
+        absolute = not candidates and values.image.holds(typical(address))
         if root is values.stack or (root is values.origin and (candidates or absolute)):
             return Base(root, self._start(address, root))
         if not candidates and address.terms:
@@ -121,6 +121,9 @@ class Context:
                 return span[0]
         # A subscript may start a few steps outside its array, behind a test or from `n - 2`.
         first = typical(address, root)
+        symbol = self.values.image.object_at(first) if root is self.values.origin else None
+        if symbol and symbol.imported:
+            return symbol.address
         if (span := self._span_at_end(address, root)) is not None:
             return span[0]
         for at in (first + steps * longest for steps in range(_MAX_OUTSIDE * bool(longest))):
