@@ -21,6 +21,7 @@ _POINTER_RANK = {
 }  # fmt: skip
 _MAX_OUTSIDE = 5
 _MARK_BYTES = 256
+_DESCRIBED = ("malloc", "_gfortran_transfer_array", "_gfortran_transfer_array_write")
 
 
 class Base(NamedTuple):
@@ -189,11 +190,11 @@ class Context:
         return {address for block in self.blocks for address, _ in block.code}
 
     @cached_property
-    def allocating(self) -> set[int]:
-        """The lines of Fortran's `allocate` statements, which fill a descriptor field by field."""
+    def describing(self) -> set[int]:
+        """The lines of Fortran's `allocate` and of array I/O, which fill a descriptor's fields."""
         calls = [b for b in self.blocks if b.callee and b.code] if self.values.fortran else []
         names = ((b, self.values.image.callee(b.callee or 0)) for b in calls)
-        sites = (Site(b.code[-1][0], b.anchor) for b, name in names if name == "malloc")
+        sites = (Site(b.code[-1][0], b.anchor) for b, name in names if name in _DESCRIBED)
         return {line[1] for site in sites if (line := self.line(site))}
 
     @cached_property

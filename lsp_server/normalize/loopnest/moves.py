@@ -8,7 +8,7 @@ from functools import partial
 from itertools import pairwise
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS, widened
-from lsp_server.normalize.flow.values import Node, atoms
+from lsp_server.normalize.flow.values import Node, atoms, walk
 from lsp_server.normalize.library import MAX_INLINE_BYTES, known_callee
 from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
 from lsp_server.normalize.loopnest.carried import is_number
@@ -70,6 +70,23 @@ def _is_count(statement: Statement, loop: Loop) -> bool:
     return not statement.value.terms or moving == [loop.index]
 
 
+def _is_default(store: Store, loop: Loop) -> bool:
+    """Whether a test may replace it in a way for which the optimiser has one store of both."""
+    for test in (s for s in loop.body[loop.body.index(store) :] if isinstance(s, If)):
+        work = [s for s in each([test]) if not isinstance(s, Read | If)]
+        values = [s.value for s in work if isinstance(s, Store) and s.address is store.address]
+        if not values or len(values) < len(work):
+            continue
+        known = set(walk([test.condition]))
+        parts = set(walk(values))
+        is_adjusted = store.value in parts and not any(x.op == "fdiv" for x in parts)
+        if store.value.args and (store.value in known or is_adjusted):
+            return True
+        if known.issuperset(values) or not any(x.op == "load" for x in parts):
+            return True
+    return False
+
+
 class _Mover:
     def __init__(self, context: Context, lengths: set[Node]) -> None:
         self.context = context
@@ -115,6 +132,7 @@ class _Mover:
         idle = not ends or (bool(rows) and not any(end.op in _REDUCING for end in ends))
         whole = len(stores) + len(rows) == len(shown) and idle
         stores = stores if whole else [s for s in stores if self._may_be_call(s, loop)]
+        stores = [store for store in stores if whole or not _is_default(store, loop)]
         if not (stores or rows) or (loops_in(loop.body) and not whole):
             return None
         if whole and not (rows or stores[1:] or overwritten):

@@ -4,6 +4,7 @@ from lsp_server.binary.program import Inline
 from lsp_server.normalize.loopnest import (
     carried,
     choosing,
+    components,
     copies,
     counters,
     dead_arrays,
@@ -119,6 +120,7 @@ def simplify(body: list[Statement], unpruned: list[Statement] | None, context: C
         counters.assume_counted(body, context),
         context.values.fortran and guesses.drop_counters(body, context),
         recursion.restore_recursion(body, context),
+        context.values.fortran and components.fold_components(body, context),
         context.values.fortran and text.fold_strings(body, context),
         context.optimised and text.fold_streams(body, context),
         context.values.fortran and intrinsics.fold_products(body, context),

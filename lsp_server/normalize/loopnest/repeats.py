@@ -5,6 +5,7 @@ from functools import partial
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.fields import is_new_field
+from lsp_server.normalize.loopnest.sizes import is_small_move
 from lsp_server.normalize.loopnest.statements import (
     Call,
     Loop,
@@ -30,6 +31,7 @@ def drop_repeats(body: list[Statement], context: Context) -> bool:
         ranked = sorted(loops, key=lambda loop: -len(loops_in(loop.body)))
         firsts = {loop.site: loop for loop in reversed(ranked)}
         repeats = [loop for loop in loops if firsts[loop.site] is not loop]
+        repeats = [loop for loop in repeats if not is_small_move(loop, context)]  # each is a store
         for loop in repeats:
             first, values = firsts[loop.site], context.values
             fields = [s for s in loop.body if is_new_field(s, loop, first, values)]

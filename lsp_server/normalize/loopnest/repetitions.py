@@ -101,7 +101,7 @@ class _Finder:
         if not self.found:
             return []
         context, loops = self.context, loops_in(self.level, into_loops=False)
-        taken = lines_around(loops, context) | context.allocating
+        taken = lines_around(loops, context) | context.describing
         # Each statement of Fortran's I/O fills the same block.
         calls = (s for s in self._order if isinstance(s, Call) and s.known)
         taken |= {_line(s, context) for s in calls if (s.symbol or "").startswith("_gfortran_st_")}

@@ -74,7 +74,7 @@ class Parts:
         loops = loops_in(self.level, into_loops=False) if parts else []
         taken = lines_around(loops, self.context)
         lines = {part: line[1] for part in parts if (line := self.context.line(part.site))}
-        taken |= self.context.allocating if any(part.sweep.writes for part in parts) else set()
+        taken |= self.context.describing if any(part.sweep.writes for part in parts) else set()
         parts = [part for part, line in lines.items() if line not in taken]
         return [part for part in parts if self._is_long(part) and self._was_loop(part)]
 

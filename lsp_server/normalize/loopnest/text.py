@@ -29,7 +29,7 @@ _STREAM_HEADERS = ("/ios_base.h", "/basic_ios.h", "/iomanip", "/ostream", "/istr
 
 def fold_strings(body: list[Statement], context: Context) -> bool:
     """An assignment to a Fortran string is known by its padding. Returns if there were any."""
-    firsts = {context.origin(s.site): s for s in reversed(each(body)) if _pads(s)}
+    firsts = {context.origin(s.site): s for s in reversed(each(body)) if _pads(s, context)}
     firsts.pop(None, None)
     if not firsts:
         return False
@@ -78,9 +78,12 @@ def fold_streams(body: list[Statement], context: Context) -> bool:
     return bool(found)
 
 
-def _pads(statement: Statement) -> bool:
+def _pads(statement: Statement, context: Context) -> bool:
     if isinstance(statement, Store):
         blanks = int.from_bytes(b" " * min(statement.size, 8))
+        if statement.value is context.values.integer(BLANK) and context.optimised:
+            is_spread = context.elements.get(context.line(statement.site)) == {1}
+            blanks = BLANK if is_spread else blanks  # a vector's lane is one byte
         return not statement.value.terms and statement.value.constant == blanks
     fills = (
         statement.arguments[1:2] if isinstance(statement, Call) and is_block_move(statement) else []
