@@ -154,6 +154,52 @@ CASES = {
         end""",
         [(["strided"], [], [])],
     ),
+    "the largest of a row": (
+        "a.f90",
+        """subroutine f(u,l,i)
+        real*8 u(:,:)
+        l=sum(maxloc(u(i,:)))
+        end""",
+        [(["strided"], ["max"], [])],
+    ),
+    "the largest of a column": (
+        "a.f90",
+        """subroutine f(u,l,i)
+        real*8 u(:,:)
+        l=sum(maxloc(u(:,i)))
+        end""",
+        [(["unit"], ["max"], [])],
+    ),
+    "a constructor with an implied loop": (
+        "a.f90",
+        """subroutine f(n, y)
+        real(8) :: y(:)
+        y = [(dble(i), i = 1, n)]
+        end""",
+        [UNIT],
+    ),
+    "local records with allocatable parts": (
+        "a.f90",
+        """subroutine f
+        type t
+        real(8), allocatable :: v(:)
+        end type
+        type(t) :: a(100)
+        call g(a)
+        end""",
+        [],
+    ),
+    "records that are copied with their parts": (
+        "a.f90",
+        """subroutine f(a, b)
+        type t
+        real(8), allocatable :: v(:)
+        end type
+        type(t), allocatable :: a(:), b(:)
+        a = b
+        end""",
+        [],
+    ),
 }
 
 test_every_level_gives_the_shape = every_level_gives(CASES)

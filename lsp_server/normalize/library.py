@@ -12,6 +12,8 @@ Effect = Literal[
     "runtime", "threads", "stop", "check", "writes", "state", "unknown",
 ]  # fmt: skip
 
+FIRST_STRIDE = 40  # its place in gfortran's descriptor
+LOCATION = re.compile(r"_gfortran_[ms]?(max|min)loc0_\w+")
 MAX_INLINE_BYTES = 1024  # the optimiser writes a smaller block out as plain stores
 
 

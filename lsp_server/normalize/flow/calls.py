@@ -13,7 +13,7 @@ from lsp_server.normalize.flow.formats import format_arity
 from lsp_server.normalize.flow.liveness import Cell
 from lsp_server.normalize.flow.long_doubles import long_arguments, return_long
 from lsp_server.normalize.flow.values import Node
-from lsp_server.normalize.library import Known, known_callee, string_member
+from lsp_server.normalize.library import FIRST_STRIDE, LOCATION, Known, known_callee, string_member
 from lsp_server.normalize.lift.architectures import Convention
 from lsp_server.normalize.lift.elements import INTEGER_BYTES
 from lsp_server.normalize.lift.instruction import EQUAL
@@ -102,6 +102,8 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     if known and known.effect == "io" and values.fortran and passed:
         status = state.get((passed[0].terms, passed[0].constant + _IOSTAT))
         local += [status] if status and status.terms and machine.cell(status) else []
+    if values.fortran and symbol and LOCATION.fullmatch(symbol):
+        unshown = _first_stride(machine, convention)
     if not known or known.effect not in _LEAVES_ARGUMENTS:
         _change(machine, block, local, loops, known)
     results = tuple(values.node("result", (), (block.order, n), loops) for n in range(4))
@@ -127,6 +129,13 @@ def execute_call(machine: Evaluator, block: Block, convention: Convention) -> No
     call.is_exact = arity is not None
     machine.statements.append(call)
     machine.statements += [Read(site, x, compared) for x in integers if compared and x.loops]
+
+
+def _first_stride(machine: Evaluator, convention: Convention) -> list[Node]:
+    """That in the descriptor which is a call's second argument, if the function made that."""
+    descriptor = machine.scalar(("reg", convention.arguments[1]))
+    stride = machine.state.get((descriptor.terms, descriptor.constant + FIRST_STRIDE))
+    return [stride] if stride and descriptor.terms in machine.frames else []
 
 
 def _raise_doubts(

@@ -8,7 +8,7 @@ from functools import partial
 
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Cycle
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.prune import leaves
@@ -21,6 +21,7 @@ from lsp_server.normalize.loopnest.statements import (
     Statement,
     Store,
     accumulates,
+    assignments,
     drop,
     each,
     exchange,
@@ -190,6 +191,7 @@ def _ends_nest(move: Loop, nest: Loop, context: Context) -> bool:
 
 def fuse_statements(body: list[Statement], context: Context) -> bool:
     """Gives a Fortran statement one loop, however many its temporaries and masks took."""
+    merges: dict[Node, list[Node]] | None = None
     fused: list[Loop] = []
     firsts: dict[object, Loop] = {}
     loops = loops_in(body, into_loops=False)
@@ -198,7 +200,8 @@ def fuse_statements(body: list[Statement], context: Context) -> bool:
         first = firsts.setdefault(origin, loop) if origin and loop.counted else loop
         if first is not loop and not any(x.carried or x.early_exit for x in (first, loop)):
             rewrite([loop], partial(context.values.substitute, table={loop.index: first.index}))
-            _pass_temporaries(first, loop, context)
+            merges = assignments(body) if merges is None else merges
+            _pass_temporaries(first, loop, merges, context)
             first.body += loop.body
             fused.append(loop)
     drop(body, fused)
@@ -206,21 +209,27 @@ def fuse_statements(body: list[Statement], context: Context) -> bool:
     return bool(fused) or any(within)
 
 
-def _pass_temporaries(first: Loop, second: Loop, context: Context) -> None:
+def _pass_temporaries(
+    first: Loop, second: Loop, merges: dict[Node, list[Node]], context: Context
+) -> None:
     """What one loop leaves in allocated memory for the next is handed on directly."""
-    values = context.values
-    stores = [s for s in first.body if isinstance(s, Store)]
-    held = {values.load(s.address, s.size): s for s in stores}
-    copied = [s for s in second.body if isinstance(s, Store) and s.value in held]
-    for store in copied:
-        temporary = held[store.value]
-        if all(x.op == "result" for x in choices(context.base(temporary.address).root, {})):
+
+    def places(address: Node) -> set[Node]:
+        """The memory may come from any of several calls."""
+        root = context.base(address).root
+        ways = [way for way in choices(root, merges) if way.terms]
+        is_allocated = all(way.op == "result" for way in ways)
+        return {context.values.substitute(address, {root: way}) for way in ways if is_allocated}
+
+    held = {x: s for s in first.body if isinstance(s, Store) for x in places(s.address)}
+    for store in [s for s in second.body if isinstance(s, Store) and s.value.op == "load"]:
+        (source,) = store.value.args
+        if temporary := next((held[x] for x in by_age(places(source)) if x in held), None):
             store.value = temporary.value
-            reads = [
-                s for s in second.body if isinstance(s, Read) and s.address is temporary.address
-            ]
             drop(first.body, [temporary])
-            drop(second.body, reads)
+            drop(
+                second.body, [s for s in second.body if isinstance(s, Read) and s.address is source]
+            )
 
 
 def _has_own_head(loop: Loop, context: Context) -> bool:

@@ -5,6 +5,7 @@ Only the C and the model's facts rest on them. Verdicts and costs do not.
 
 from lsp_server.normalize.flow.algebra import widened
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
+from lsp_server.normalize.library import FIRST_STRIDE
 from lsp_server.normalize.loopnest.carried import is_repeatable
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.merges import choices
@@ -25,7 +26,6 @@ from lsp_server.normalize.loopnest.statements import (
     rewrite,
 )
 
-_FIRST_STRIDE = 40  # its place in gfortran's descriptor
 _SHORT = 0xFFFF
 
 
@@ -138,17 +138,15 @@ def _first_strides(body: list[Statement], context: Context) -> set[Node]:
         factor
         for factor, found in arms.items()
         if found - unset or (found and values.one in choices(factor, merges))
-        if all(_is_first_stride(arm, context) for arm in found - unset)
+        if all(is_first_stride(arm, context) for arm in found - unset)
     }
 
 
-def _is_first_stride(value: Node, context: Context) -> bool:
+def is_first_stride(value: Node, context: Context) -> bool:
     if value.op != "load" or value.data != 8:
         return False
     (address,), own = value.args, (context.values.stack.terms, context.values.origin.terms)
-    return (
-        address.constant == _FIRST_STRIDE and len(address.terms) == 1 and address.terms not in own
-    )
+    return address.constant == FIRST_STRIDE and len(address.terms) == 1 and address.terms not in own
 
 
 def _by_index(loop: Loop, context: Context) -> dict[Node, Node]:

@@ -3,12 +3,12 @@
 Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
 
-import re
 from collections import Counter
 
 from lsp_server.normalize.flow.values import Node, walk
-from lsp_server.normalize.library import known_callee
+from lsp_server.normalize.library import LOCATION, known_callee
 from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.guesses import is_first_stride
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
     Assign,
@@ -29,7 +29,6 @@ from lsp_server.normalize.loopnest.statements import (
 )
 
 _MATMUL = "_gfortran_matmul_r8"
-_LOCATION = re.compile(r"_gfortran_[ms]?(max|min)loc0_\w+")
 
 
 def fold_intrinsics(body: list[Statement], context: Context) -> bool:
@@ -155,7 +154,7 @@ def expand_locations(body: list[Statement], context: Context) -> bool:
     values, found = context.values, False
     for level in [body, *(loop.body for loop in loops_in(body))]:
         for call in [s for s in each(level, into_loops=False) if isinstance(s, Call)]:
-            if not (name := _LOCATION.fullmatch(call.symbol or "")):
+            if not (name := LOCATION.fullmatch(call.symbol or "")):
                 continue
             line = _line(call, context)
             # An expression has been worked out into a temporary.
@@ -168,10 +167,21 @@ def expand_locations(body: list[Statement], context: Context) -> bool:
             else:
                 loop = Loop(call.site, context.new_index(), [], counted=True)
                 array = values.node("result", (), (loop.index, "array"))
-                element = values.load(values.add(array, loop.index, 8), 8)
+                element = values.load(
+                    values.add(array, values.multiply(_step(call, context), loop.index), 8), 8
+                )
             best = values.node("phi", (), (loop.index, name[1]), loop.mask)
             following = values.floating(f"f{name[1]}", 8, best, element)
             loop.carried.append(Carried(best, values.zero, following))
             exchange(level, call, [] if fills else [loop])
             found = True
     return found
+
+
+def _step(search: Call, context: Context) -> Node:
+    """In elements. The first stride of an assumed-shape array is taken for 1."""
+    ways = [way for stride in search.unshown for way in choices(stride, {})]
+    return next(
+        (way for way in ways if way.terms or way.constant > 1 if not is_first_stride(way, context)),
+        context.values.one,
+    )
