@@ -250,8 +250,9 @@ class DebugInfo:
                 self.arities[symbol] = arity
 
     def _inline(self, die: Any, children: tuple[Inline, ...]) -> Inline:
-        name = without_template_arguments(text(die, "DW_AT_name") or "inlined")
-        symbol = text(die, "DW_AT_linkage_name")
+        whole, symbol = text(die, "DW_AT_name") or "inlined", text(die, "DW_AT_linkage_name")
+        name = without_template_arguments(whole)
+        instance = symbol or (whole if whole != name else "")
         qualified = source_names(symbol)[1] if symbol else "::".join([*_scopes(die), name])
         called = self._position(die, die, "DW_AT_call")
         start = die.attributes.get("DW_AT_entry_pc")
@@ -261,7 +262,9 @@ class DebugInfo:
         declared, called = (self._defined.get((name, at), at) for at in (declared, called))
         is_own = declared is not None and not is_system_file(declared.file)
         pointer = is_own and describe_type(die, fortran=False).kind == "pointer"
-        return Inline(name, qualified, symbol, declared, called, ranges, children, entry, pointer)
+        return Inline(
+            name, qualified, symbol, declared, called, ranges, children, entry, pointer, instance
+        )
 
     @staticmethod
     def _is_fortran(die: Any) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from math import prod
 
-_TEMPLATE_NUMBER = re.compile(r"L[a-z](\d{1,9})E")
+_TEMPLATE_NUMBER = re.compile(r"(?:L[a-z]|[<,] ?)(\d{1,9})(?=[E,>])")
 _CLONE = re.compile(r"(?<=.)\.(?!omp_outlined).*")
 _SIMD_CLONE = re.compile(r"_ZGV[a-zA-Z][NM](?:\d+|x)\w*?_(?=\w)")
 _OUTLINED = re.compile(r"\._omp_fn\.|\.omp_outlined|\._omp_cpyfn\.")
@@ -73,7 +73,12 @@ def plain_names(demangled: str) -> tuple[str, str]:
 
 def chosen_instance(symbols: Iterable[str]) -> str:
     """Of a template, the one with the largest numbers: the flags must not decide."""
-    return max(sorted(symbols), key=lambda name: prod(map(int, _TEMPLATE_NUMBER.findall(name))))
+    return max(sorted(symbols), key=_product)
+
+
+def _product(instance: str) -> int:
+    """Of the numbers in a symbol, or in a name such as `step<3, true>`."""
+    return prod(map(int, _TEMPLATE_NUMBER.findall(re.sub(r"\bfalse\b", "0", instance))))
 
 
 def without_template_arguments(name: str) -> str:

@@ -103,6 +103,8 @@ class Inline:
     entry: int | None = None
     """Where its body starts, if the compiler says."""
     returns_pointer: bool = False
+    instance: str = ""
+    """Its symbol, or the name and arguments of a local template, for which gcc records none."""
 
     def covers(self, address: int) -> bool:
         return bisect_right(self._edges, address) % 2 == 1

@@ -113,10 +113,11 @@ class Builtin:
             return results
         # A kernel may be inlined in several places.
         ranked = sorted(flat[:0:-1], key=generality)
-        by_source = {result.function.source: result for result in (*ranked, flat[0])}
+        by_source = {(x.function.source, x.function.instance): x for x in ranked}
+        kernels = (by_source.get((x.function.source, x.function.instance), x) for x in results[1:])
         return [
-            replace(by_source.get(result.function.source, result), compiled=result.compiled)
-            for result in results
+            replace(unrolled, compiled=result.compiled)
+            for unrolled, result in zip((flat[0], *kernels), results, strict=True)
         ]
 
     def _results(self, reading: _Reading) -> list[Normalised]:
@@ -329,7 +330,7 @@ class Builtin:
             and span_of(inline.declared, inline.ranges, children, self.program.lines),
             returns=None,
             inlines=inline.children,
-            instance=inline.symbol or "",
+            instance=inline.instance,
             inlined_into=host.inlined_into or host.symbols[0],
         )
 

@@ -266,7 +266,8 @@ def _change(
         cells |= {
             key: False for key in state if type(key) is tuple and key[0] not in machine.frames
         }
-    is_input = known is not None and known.token in _INPUTS
+    is_shifted = machine.values.fortran and known is not None and known.token == "memcpy"
+    is_input = is_shifted or (known is not None and known.token in _INPUTS)  # as `s = s(2:)` is
     for cell, alone in cells.items():
         value = None if cell in machine.counters else state.get(cell)
         if value is not None and not (

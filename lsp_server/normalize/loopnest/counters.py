@@ -4,6 +4,7 @@ Jump threading gives some paths a part of the next iteration, so that the counte
 step. Only the C and the model's facts rest on this. Verdicts and costs do not.
 """
 
+from lsp_server.normalize.flow.algebra import is_condition
 from lsp_server.normalize.flow.values import Node, atoms, by_age, walk
 from lsp_server.normalize.lift.instruction import EQUAL, GREATER, LESS
 from lsp_server.normalize.loopnest.context import Context
@@ -110,9 +111,16 @@ def _skip_dropped(body: list[Statement], context: Context) -> bool:
     if not context.dropped:
         return False
     nodes = walk(value for statement in each(body) for value in operands(statement))
-    ends = [node for node in nodes if node.op == "after" and node.args[0] in context.dropped]
-    replace_variables(body, dict.fromkeys(ends, context.values.zero), context)
-    return bool(ends)
+    values, table = context.values, dict[Node, Node]()
+    starts = dict.fromkeys(context.dropped, values.zero)
+    bits = sum(index.loops for index in context.dropped)
+    for end in (node for node in nodes if node.op == "after" and node.data[0] & bits):
+        first = values.substitute(end.args[0], dict(starts))
+        is_subscript = first.op == "load" and first.data < 8 and not first.loops & bits
+        if end.args[0] in starts or is_subscript:
+            table[end] = first
+    replace_variables(body, table, context)
+    return bool(table)
 
 
 def _usual_step(carried: Carried, loop: Loop, context: Context) -> Node | None:
@@ -190,6 +198,12 @@ def _step(
             return None
         if not moving:
             continue  # it wraps round, or the optimiser knew its value on this path
+        if tests := [atom for atom in moving if is_condition(atom)]:  # `p += 1 + (c == x)`
+            factors = [values.split(path, test)[0] for test in tests]
+            if any(factor.terms or factor.constant * path.constant <= 0 for factor in factors):
+                return None
+            path = values.substitute(path, dict.fromkeys(tests, values.zero))
+            moving = [atom for atom in moving if atom not in tests]
         if len(moving) != 1 or moving[0] not in twins:
             return None
         steps.add(values.add(values.subtract(path, moving[0]), values.integer(twins[moving[0]])))

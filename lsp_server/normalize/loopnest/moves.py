@@ -240,7 +240,10 @@ class _Mover:
             is_byte = store.size == 1
             is_fixed = value.terms in ((), self.values.origin.terms) or is_number(value)
             return loop.library or is_global or is_byte or is_fixed
-        return value.op == "load" and self._stride(value.args[0], loop) == step
+        if value.op != "load" or self._stride(value.args[0], loop) != step:
+            return False
+        gap = self.values.subtract(store.address, value.args[0])
+        return bool(gap.terms) or not 0 < abs(gap.constant) < abs(step)  # within one record
 
     def _is_row(self, inner: Loop, loop: Loop) -> bool:
         store = self.moves.get(inner)

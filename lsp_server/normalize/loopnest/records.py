@@ -22,7 +22,7 @@ _LEAST_PADDED = 16
 def is_filled(step: int, fields: Collection[tuple[int, int]]) -> bool:
     """Whether fields of these offsets and sizes leave only padding of a record of `step` bytes."""
     fields = [(at, 16 if size == X87_BYTES else size) for at, size in fields]
-    if step >= _LEAST_PADDED and any(size == 8 for _, size in fields):
+    if step >= _LEAST_PADDED and any(size == 8 and not at % 8 for at, size in fields):
         words = [(at - at % 8, -(-(at % 8 + size) // 8) * 8) for at, size in fields]
         fields = words if not step % 8 else [(offset, max(size, 4)) for offset, size in fields]
     if sum(size for _, size in fields) + _MAX_PADDING < step:

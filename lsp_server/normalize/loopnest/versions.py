@@ -9,7 +9,7 @@ from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.statements import Loop, Read, Site, Store, each, operands
 from lsp_server.normalize.loopnest.totals import UNSURE
 
-_COMPUTED = FLOAT_OPERATIONS | {"argument"}
+_COMPUTED = FLOAT_OPERATIONS | {"argument", "index", "sum"}
 
 
 def other_reads(copy: Loop, twin: Loop, indices: dict[Node, Node], context: Context) -> list[Read]:

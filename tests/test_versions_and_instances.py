@@ -1,0 +1,64 @@
+"""Loops that the optimiser keeps in several versions, and templates in several instances."""
+
+from test_lost_and_invented import UNIT
+from test_normal_forms import every_level_gives
+
+CASES = {
+    "a permutation that may be absent": (
+        "a.c",
+        """void f(int n, int *restrict p, int *restrict given, int *restrict q) {
+        for (int k = 0; k < n; k++)
+            q[k] = 0;
+        for (int k = 0; k < n; k++)
+            p[k] = given == 0 ? k : given[k];
+        }""",
+        [UNIT, UNIT],
+    ),
+    "two fields that are swapped": (
+        "a.c",
+        """typedef struct { int n[3]; char w[3]; } Facet;
+        void f(int n, Facet *a, float *x) {
+        for (int i = 0; i < n; i++) {
+            int t = a[i].n[1]; a[i].n[1] = a[i].n[2]; a[i].n[2] = t;
+            x[i] *= 2; } }""",
+        [(["strided", "unit"], [], [])],
+    ),
+    "a byte that is stuffed": (
+        "a.c",
+        """unsigned char *f(int n, unsigned char *b, unsigned long v) {
+        while (n >= 8) {
+            n -= 8;
+            unsigned char t = v >> n;
+            b[0] = t; b[1] = t >> 1;
+            b -= -2 + (t < 255); }
+        return b; }""",
+        [UNIT],
+    ),
+    "a string that is shifted": (
+        "a.f90",
+        """subroutine f(given)
+        character(128) :: given, line
+        line = given
+        do k = 1, 128
+        if (line(1:1) /= ' ') exit
+        line = line(2:128)
+        end do
+        call g(line)
+        end""",
+        [([], [], [])],
+    ),
+    "a local template of one to three dimensions": (
+        "a.cpp",
+        """template <int D> static void f(int n, float (*x)[3], const float *v) {
+        for (int i = 0; i < n; i++)
+            for (int d = 0; d < D; d++)
+                x[i][d] -= v[d]; }
+        void g(int d, int n, float (*x)[3], const float *v) {
+        if (d == 1) f<1>(n, x, v);
+        else if (d == 2) f<2>(n, x, v);
+        else f<3>(n, x, v); }""",
+        [UNIT],
+    ),
+}
+
+test_every_level_gives_the_shape = every_level_gives(CASES)
