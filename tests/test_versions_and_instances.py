@@ -59,6 +59,31 @@ CASES = {
         else f<3>(n, x, v); }""",
         [UNIT],
     ),
+    "a stack that is a member": (
+        "a.cpp",
+        """#include <vector>
+        struct M { std::vector<int> k; std::vector<double> v; };
+        void f(M &m, int *next) {
+        while (!m.k.empty()) {
+            int i = m.k.back();
+            m.k.pop_back();
+            for (int j = 0; j < i; j++)
+                if (next[j] < 0)
+                    m.k.push_back(j); } }""",
+        [([], [], [UNIT])],
+    ),
+    "an iterator that erases": (
+        "a.cpp",
+        """#include <vector>
+        struct M { std::vector<int> k; std::vector<double> v; };
+        void f(M &m) {
+        for (auto it = m.k.begin(); it != m.k.end();) {
+            if (*it < 0)
+                it = m.k.erase(it);
+            else
+                ++it; } }""",
+        [(["irregular"], [], [])],
+    ),
 }
 
 test_every_level_gives_the_shape = every_level_gives(CASES)

@@ -26,8 +26,8 @@ from lsp_server.normalize.lift.instruction import Instruction, Template
 MAX_INSTRUCTIONS = 60_000
 _MAX_HELPER = 450
 _MAX_OPTIMISED_HELPER = 200  # about the same source
-_FEW_LINES = 60
-_ROOM = 3  # times as many instructions for a helper of few lines
+_FEW_LINES = 160
+_ROOM = 5  # times as many instructions for a helper of few lines
 _MAX_ACCESSOR = 400
 _MAX_DEPTH = 12
 _MAX_THUNK = 2

@@ -10,7 +10,7 @@ from copy import copy
 from lsp_server.binary.names import parent_symbol
 from lsp_server.binary.program import Inline, is_system_file
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
-from lsp_server.normalize.flow.values import Node, atoms, walk
+from lsp_server.normalize.flow.values import Node, atoms, walk, without_constant
 from lsp_server.normalize.library import (
     MAX_INLINE_BYTES,
     is_always_called,
@@ -146,16 +146,20 @@ def _note_container_state(
     """Registers that only a container's own code changes hold its size or its addresses."""
     sources, table = definitions(body), dict[Node, Node]()
     shown = {result for call in each(body) if isinstance(call, Call) for result in call.results}
-    bits = sum(loop.bit for loop in loops_in(body))
+    bits, names = sum(loop.bit for loop in loops_in(body)), {x.name for x in containers}
 
     def is_its_own(value: Node) -> bool:
         if value in shown or (value.op == "after" and value.data[0] & bits):
             return False
         is_hidden = value.op in ("result", "join", "after", "changed") or value in held
+        is_hidden |= "pop_back" in names and _is_last_element(value)  # `back()` worked it out
         return is_hidden or any(inline.covers(value.address) for inline in containers)
 
     has_ends = any(map(_is_deque, containers))
     ends = {s.address.terms for s in each(body) if isinstance(s, Read)} if has_ends else set()
+    if "erase" in names:  # it hands back the iterator that the loop reads through
+        reads = (s.address for s in each(body) if isinstance(s, Read))
+        held = held - {without_constant(x) for x in reads if not _is_last_element(x)}
     for carried in (c for loop in loops_in(body) for c in loop.carried if c.variable in held):
         if all(map(is_its_own, _changes(carried, sources, bits))):
             variable, values = carried.variable, context.values
@@ -166,6 +170,10 @@ def _note_container_state(
             if carried.next.op in ("select", "join"):  # the rest of the iteration reads that
                 table[carried.next] = table[carried.variable]
     context.steady = context.steady | table
+
+
+def _is_last_element(address: Node) -> bool:
+    return address.constant < 0 and without_constant(address).op == "phi"
 
 
 def _changed_in_memory(body: list[Statement], taken: list[Statement], inline: Inline) -> list[Node]:
