@@ -60,3 +60,11 @@ def test_they_are_told_apart_without_debug_information(tmp_path, name):
     run("gcc", "-shared", build(tmp_path, "a.c", text, "-O2 -fPIC"), "-o", tmp_path / "a.so")
     arrays, verdict = reading(tmp_path / name)
     assert ({array.name for array in arrays}, verdict) == ({"x", "y"}, "parallel")
+
+
+@pytest.mark.parametrize("family", ["gcc", "clang"])
+def test_an_array_of_the_file_itself_has_its_shape(tmp_path, family):
+    text = """double u[2][500];
+    void f(int n) { for (int i = 0; i < n; i++) u[1][i] = 2 * u[0][i]; }"""
+    arrays, _ = reading(build(tmp_path, "a.c", text, "-g -O0", family))
+    assert {(array.name, array.strides) for array in arrays} == {("u", (4000, 8))}

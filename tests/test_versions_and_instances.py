@@ -84,6 +84,71 @@ CASES = {
                 ++it; } }""",
         [(["irregular"], [], [])],
     ),
+    "flags for the first few": (
+        "a.f90",
+        """subroutine f(n,k,s,x)
+        logical s(n)
+        real*8 x(n)
+        do j=1,n
+        x(j)=0
+        end do
+        do j=1,n
+        if (j<=k) then
+        s(j)=.true.
+        else
+        s(j)=.false.
+        end if
+        end do
+        end""",
+        [UNIT],
+    ),
+    "sums whose number is a product": (
+        "a.f90",
+        """subroutine f(l,m,g,a,x)
+        real(8) g(l*l,m),a(100,m),x(m)
+        do k=1,m
+        do i=1,l*l
+        g(i,k)=0
+        do j=1,m
+        g(i,k)=g(i,k)+a(i,j)*x(j)
+        end do
+        end do
+        end do
+        end""",
+        [([], [], [(["unit"], [], [(["strided", "unit"], ["+"], [])])])],
+    ),
+    "array statements that tests choose among": (
+        "a.f90",
+        """subroutine f(n, k, y, r, g, s)
+        real(8) :: y(n), g(n), s
+        real :: r(n)
+        if (k > 0) then
+        y = r
+        else if (k < 0) then
+        y = 1
+        else
+        y = g * s
+        end if
+        end""",
+        [UNIT, UNIT, UNIT],
+    ),
+    "the sums of the odd and of the even elements": (
+        "a.f90",
+        """subroutine f(n, y, s)
+        real(8) :: y(n), s
+        s = sum(y(1:n:2)) - sum(y(2:n:2))
+        end""",
+        [(["strided"], ["+"], []), (["strided"], ["+"], [])],
+    ),
+    "a conversion on the line of a call": (
+        "a.f90",
+        """subroutine f(n, y, r)
+        real(8) :: y(n)
+        real :: r(n)
+        read(1) r; y = r
+        end""",
+        [UNIT],
+    ),
 }
 
 test_every_level_gives_the_shape = every_level_gives(CASES)

@@ -5,11 +5,11 @@ import os
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from elftools.common.construct_utils import SLEB128
+from elftools.common.construct_utils import SLEB128, ULEB128
 
 from lsp_server.binary.program import Kind, Pointer, Position, Variable
 
-_ADDRESS, _DEREFERENCE, _FRAME_OFFSET = 0x03, 0x06, 0x91
+_ADDRESS, _DEREFERENCE, _FRAME_OFFSET, _ADDRESS_INDEX = 0x03, 0x06, 0x91, 0xA1
 _FLOAT_ENCODINGS = (3, 4)
 _POINTERS = ("DW_TAG_pointer_type", "DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
 _TRANSPARENT = ("DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "DW_TAG_atomic_type")
@@ -17,7 +17,7 @@ _CONSTANT_FORMS = ("DW_FORM_data", "DW_FORM_sdata", "DW_FORM_udata", "DW_FORM_im
 _MAX_HOPS = 24
 _DESCRIPTOR_BYTES, _DIMENSION_BYTES = 40, 24
 _X86_OFFSETS: dict[int, Pointer] = {0x76: "frame", 0x77: "stack"}
-_SIGNED = SLEB128("offset")
+_SIGNED, _UNSIGNED = SLEB128("offset"), ULEB128("index")
 
 
 def holder(die: Any, attribute: str) -> Any | None:
@@ -155,6 +155,12 @@ def read_variable(
     }
     if code and code[0] == _ADDRESS:
         address, rest = int.from_bytes(code[1:9], "little"), code[9:]
+    elif code and code[0] == _ADDRESS_INDEX:  # clang has a table of them
+        stream = io.BytesIO(code[1:])
+        address, rest = (
+            die.dwarfinfo.get_addr(die.cu, _UNSIGNED.parse_stream(stream)),
+            stream.read(),
+        )
     elif code and (base := bases.get(code[0])) is not None:
         stream = io.BytesIO(code[1:])
         offset, rest = _SIGNED.parse_stream(stream), stream.read()

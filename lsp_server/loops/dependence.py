@@ -125,7 +125,7 @@ class _Pair:
             return Dependence("parts")
         distance = self._distance(first, second)
         # So far apart are `u(k, 1)` and `u(k, 2)`, whose extent is what ends the loop.
-        is_unshaped = self.array.kind == "global" and not self.array.rank
+        is_unshaped = self.rows.fortran and self.array.kind == "global" and not self.array.rank
         if is_unshaped and self.loop.fixed_trips is None and abs(distance or 0) >= _MIN_ROW:
             return Dependence("parts")
         return Dependence("dependent", distance)

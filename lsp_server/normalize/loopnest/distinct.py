@@ -34,7 +34,8 @@ def reduce_apart(loop: Loop, other: Loop, merges: dict[Node, list[Node]], contex
     # Vector code may read an array only in lanes that are not followed.
     is_whole = not any(x.lanes for x in pair) and context.values.fortran
     apart = [a != b if is_whole else a.isdisjoint(b) for a, b in traits if a and b]
-    if is_whole and loop.factor == other.factor and loop.trips is other.trips:
+    are_sums = all(c.next.op == "fadd" and not c.initial.terms for x in pair for c in x.carried)
+    if is_whole and loop.factor == other.factor and (loop.trips is other.trips or are_sums):
         starts = [_starts(x, context) for x in pair]
         apart.append(all(starts) and starts[0] != starts[1])
     if is_whole and all(x.factor == 1 for x in loops_in([*pair])):

@@ -239,7 +239,7 @@ def _has_own_head(loop: Loop, context: Context) -> bool:
 def _take_back(part: Loop, nest: Loop, level: list[Statement], context: Context) -> None:
     """The optimiser had split off a call to memset or memcpy, or a loop of the first iteration."""
     drop(level, [part])
-    if part.library and not _is_product(part.trips):
+    if part.library and (not _is_product(part.trips) or part.trips is nest.trips):
         rewrite(part.body, partial(context.values.substitute, table={part.index: nest.index}))
         nest.body[:0] = part.body
     else:

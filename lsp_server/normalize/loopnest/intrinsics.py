@@ -7,7 +7,7 @@ from collections import Counter
 
 from lsp_server.normalize.flow.values import Node, walk
 from lsp_server.normalize.library import LOCATION, known_callee
-from lsp_server.normalize.loopnest.context import Context
+from lsp_server.normalize.loopnest.context import Base, Context
 from lsp_server.normalize.loopnest.guesses import is_first_stride
 from lsp_server.normalize.loopnest.merges import choices
 from lsp_server.normalize.loopnest.statements import (
@@ -58,7 +58,7 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
         work = [s for s in own if not isinstance(s, Store) or s.address.loops]
         if work and all(isinstance(s, Call) and "_transfer_" in (s.symbol or "") for s in work):
             return [work[0]]
-        copies = all(isinstance(s, Store) and s.value.op == "load" for s in own)
+        copies = all(isinstance(s, Store) and _packs(s, context) for s in own)
         places = {_line(s, context) for s in (loop, *own)}
         if (
             copies
@@ -75,6 +75,21 @@ def fold_intrinsics(body: list[Statement], context: Context) -> bool:
     if loops:
         replace(body, change)
     return bool(loops) and len(loops_in(body)) < len(loops)
+
+
+def _packs(store: Store, context: Context) -> bool:
+    """Whether it may copy to or from a temporary, which the source does not name."""
+    if store.value.op != "load":
+        return False
+    bases = map(context.base, (store.address, *store.value.args))
+    return not all(_is_named(base, context) for base in bases)
+
+
+def _is_named(base: Base, context: Context) -> bool:
+    if base.root is context.values.stack:
+        variable = context.variable_at(*base)
+        return variable is not None and bool(variable.name) and not context.optimised
+    return base.root.op in ("argument", "load", "origin")
 
 
 def _is_search(loop: Loop) -> bool:

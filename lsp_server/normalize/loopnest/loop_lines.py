@@ -5,6 +5,7 @@ from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Block, Cycle
 from lsp_server.normalize.loopnest.context import Context
 from lsp_server.normalize.loopnest.extents import lines_of
+from lsp_server.normalize.loopnest.prune import leaves
 from lsp_server.normalize.loopnest.repeats import goes_on_from
 from lsp_server.normalize.loopnest.statements import (
     Break,
@@ -125,6 +126,14 @@ def _other_side(loop: Loop, around: list[Statement], context: Context) -> Loop |
     return None
 
 
+def _other_tests(loop: Loop, around: list[Statement], context: Context) -> set[int]:
+    """The lines that choose an array statement. A loop's own head would test its length too."""
+    length = leaves(loop.inputs[-1:])
+    tests = [(s, at[1]) for s in around if isinstance(s, If) and (at := context.line(s.site))]
+    heads = {line for test, line in tests if not length.isdisjoint(leaves([test.condition]))}
+    return {line for _, line in tests if loop.trips and length} - heads
+
+
 def find_line(
     loop: Loop, siblings: list[Statement], parent: Position | None, context: Context
 ) -> None:
@@ -147,6 +156,7 @@ def find_line(
     work = [s.site for s in others if isinstance(s, Store)]
     sums = (c.next for x in loops_in(others) for c in x.carried if c.next.op in FLOAT_OPERATIONS)
     worked = {at.line for x in (*work, *(Site(y.address) for y in sums)) if (at := position(x))}
+    worked |= _other_tests(loop, around, context) if context.values.fortran else set()
     candidates = [s.site for s in around if isinstance(s, If)]
     start = loop.site.address
     candidates += [Site(at) for at, _ in context.lines.within(start, start + _EPILOGUE_BYTES)]

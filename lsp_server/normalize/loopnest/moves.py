@@ -186,6 +186,9 @@ class _Mover:
             return [*(s for s in arms if isinstance(s, Read)), *stores]
 
         loop.body = [x for statement in loop.body for x in change(statement) or [statement]]
+        first, *others = [s for s in loop.body if _does_work(s)] or [loop]
+        if isinstance(first, Store) and not others and self._splits_range(first.value, loop):
+            first.value = self.values.one  # it has made `a[i] = i < k` of two fills
         for store in (s for s in loop.body if isinstance(s, Store) and s.value.op == "select"):
             test, *arms = store.value.args
             sides = [Store(store.site, store.address, arm, store.size) for arm in arms]

@@ -56,6 +56,7 @@ def reductions(loop: Loop, *, optimised: bool) -> dict[Node, str]:
             others = (chain.dependents & nexts) - {carried.next}
             if optimised:  # it may keep the value in two places
                 others = {other for other in others if not chain.is_copied_to(other)}
+                others -= _last_sums(loop, others, chain, uses)
             if (
                 not others
                 and chain.dependents.isdisjoint(uses)
@@ -63,6 +64,13 @@ def reductions(loop: Loop, *, optimised: bool) -> dict[Node, str]:
             ):
                 found[carried.variable] = chain.operators.pop()
     return found
+
+
+def _last_sums(loop: Loop, others: set[Node], chain: "_Chain", uses: set[Node]) -> set[Node]:
+    """A sum in memory may have a second register, which only keeps what is to be stored."""
+    keepers = [c for c in loop.carried if c.next in others and chain.is_kept_by(c)]
+    read = below([*uses, *chain.inputs], chain.definitions) if keepers else set()
+    return {carried.next for carried in keepers if carried.variable not in read}
 
 
 def roles(loop: Loop, others: list[Carried]) -> dict[Node, Role]:
@@ -324,6 +332,16 @@ class _Chain:
             inputs = () if part in self._followed else self._parts(part)
             parts += [node for node in inputs if node not in parts]
         return value.op == "after"
+
+    def is_kept_by(self, keeper: Carried) -> bool:
+        """Whether another variable only takes its values, on some paths."""
+        parts = [keeper.next]
+        for part in (x for x in parts if x not in self._followed and x is not keeper.variable):
+            if part.op not in ("after", "phi", "join", "select"):
+                return False
+            inputs = self._parts(part)[part.op == "select" :]
+            parts += [node for node in dict.fromkeys(inputs) if node not in parts]
+        return keeper.variable in parts
 
     def follows(self, node: Node) -> bool:
         if node in self._followed:
