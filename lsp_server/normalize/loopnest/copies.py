@@ -319,7 +319,9 @@ class _Merger:
         free = (x for x in loops_in([owner]) if x.index not in outer.values())
         same = (x for x in free if self.like.key(x) == self.like.key(copy))
         # A copy of a whole nest may have the line of its inner loop.
-        twin = next((x for x in same if depth(x) >= depth(copy)), owner)
+        deep = [x for x in same if depth(x) >= depth(copy)] or [owner]
+        # `maxval` is a search for a number, and then a reduction.
+        twin = min(deep, key=lambda x: bool(x.early_exit) != bool(copy.early_exit))
         twin.recurs |= copy.recurs
         here, there = (self.context.position(loop.site) for loop in (twin, copy))
         flat = not loops_in(twin.body) and not copy.library

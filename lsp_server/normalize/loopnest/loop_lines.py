@@ -1,5 +1,7 @@
 """Finds the source line of an optimised loop, whose test may have a line of its body."""
 
+from itertools import takewhile
+
 from lsp_server.binary.program import Position
 from lsp_server.normalize.flow.algebra import FLOAT_OPERATIONS
 from lsp_server.normalize.flow.blocks import Block, Cycle
@@ -40,6 +42,36 @@ def correct_sites(body: list[Statement], context: Context) -> None:
         head = _is_in_its_body(loop, content, context) and _head(loop, content, body, context)
         if head and not _is_taken(head, loop, set(content), body, context):
             loop.site = head
+    if context.values.fortran:
+        _correct_strays(body, context)
+
+
+def _correct_strays(body: list[Statement], context: Context) -> None:
+    """Vector code with no line of its own has that of the statement before it."""
+    loops, source = loops_in(body), context.function.source
+    flat = [x for x in loops if x.trips and x.trips.op == "shr" and not loops_in(x.body)]
+    if not (flat and source):
+        return
+    contents = {loop: {*_content_lines(loop, context)} for loop in loops}
+    for loop in flat:
+        here = context.line(loop.site)
+        is_stated = here and any(contents[x] == {here[1]} for x in loops if x is not loop)
+        if here is None or not (is_stated or here[1] == source.line):
+            continue
+        stores = [s.site for s in _work(loop) if isinstance(s, Store)]
+        sites = stores or _tail_reads(loop, body, context)
+        if sites and all((context.line(site) or here) > here for site in sites):
+            loop.site = sites[0]
+
+
+def _tail_reads(loop: Loop, body: list[Statement], context: Context) -> list[Site]:
+    """The first scalar one of its arrays that follows it, before any other loop."""
+    arrays = {context.base(s.address) for s in _work(loop) if isinstance(s, Read)}
+    order = each(body)
+    after = order[order.index(loop) + len(each([loop])) :]
+    reads = (s for s in takewhile(lambda s: not isinstance(s, Loop), after) if isinstance(s, Read))
+    wide = {read.site for read in after if isinstance(read, Read) and read.size > 8}
+    return [s.site for s in reads if s.site not in wide and context.base(s.address) in arrays][:1]
 
 
 def _is_taken(
@@ -67,11 +99,15 @@ def _is_in_its_body(loop: Loop, content: list[int], context: Context) -> bool:
     return is_amid or not all(is_head and goes_on_from(inner, loop) for inner in alike)
 
 
+def _work(loop: Loop) -> list[Statement]:
+    own = each(loop.body)
+    work: list[Statement] = [s for s in own if isinstance(s, Loop | Call)]
+    return work + [s for s in own if isinstance(s, Store | Read) and s.address.loops & loop.bit]
+
+
 def _content_lines(loop: Loop, context: Context) -> list[int]:
     """Those of its work, in order."""
-    here, own = context.line(loop.site), each(loop.body)
-    work: list[Statement] = [s for s in own if isinstance(s, Loop | Call)]
-    work += [s for s in own if isinstance(s, Store | Read) and s.address.loops & loop.bit]
+    here, work = context.line(loop.site), _work(loop)
     updates = [c.next for x in loops_in([loop]) for c in x.carried if c.next.op in FLOAT_OPERATIONS]
     sites = [s.site for s in work] + [Site(update.address, loop.site.anchor) for update in updates]
     lines = set(map(context.line, sites))
@@ -121,7 +157,8 @@ def _other_side(loop: Loop, around: list[Statement], context: Context) -> Loop |
         others = sides[loop in sides[0]] if loop in sides[0] + sides[1] else []
         for twin in (x for x in others if x.trips is loop.trips and lines_of(x, context)):
             head, at = context.line(twin.site), context.line(test.site)
-            if head and at and head <= at <= (context.line(loop.site) or head):
+            is_inside = at is not None and at[1] < lines_of(twin, context).stop
+            if head and at and is_inside and head <= at <= (context.line(loop.site) or head):
                 return twin
     return None
 
@@ -131,7 +168,9 @@ def _other_tests(loop: Loop, around: list[Statement], context: Context) -> set[i
     length = leaves(loop.inputs[-1:])
     tests = [(s, at[1]) for s in around if isinstance(s, If) and (at := context.line(s.site))]
     heads = {line for test, line in tests if not length.isdisjoint(leaves([test.condition]))}
-    return {line for _, line in tests if loop.trips and length} - heads
+    others = [(test, line) for test, line in tests if length.isdisjoint(leaves([test.condition]))]
+    heads -= {line for test, line in others if all(map(loops_in, bodies(test)))}
+    return {line for _, line in others if loop.trips and length} - heads
 
 
 def find_line(

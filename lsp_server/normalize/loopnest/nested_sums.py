@@ -67,7 +67,10 @@ def _lift(sums: list[Carried], operator: str, child: Loop, loop: Loop, context: 
     if not totals and not (loop.accumulates and is_copied):
         return False
     is_kept = any(c.variable in _summands(c.next, sources, operator) - {c.next} for c in totals)
-    if totals and not (is_kept or is_copied):  # it only holds the last sum
+    is_unset = all(
+        c.initial.op == "argument" and c.initial not in context.parameters for c in totals
+    )
+    if totals and not (is_kept or (is_copied and not is_unset)):  # it only holds the last sum
         return False
     if not totals and any(child in each(arm) for _, arm, _ in single_iterations(loop, context)):
         return False

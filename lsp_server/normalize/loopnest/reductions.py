@@ -188,8 +188,9 @@ def _is_flag(carried: Carried, loop: Loop) -> bool:
     if not any(x.op in ("or", "and", "join", "after") for x in choices(carried.next, {})):
         return False
     sources, parts = definitions(loop.body), [carried.next]
+    varying = sum(inner.bit for inner in loops_in([loop]))
     for part in parts:
-        if _is_truth(part) or part is carried.variable or not part.loops & loop.bit:
+        if _is_truth(part) or part is carried.variable or not part.loops & varying:
             continue
         if part.op == "result" and any(x.op in ("and", "or") for x in parts):
             continue  # `ok = ok && step()`

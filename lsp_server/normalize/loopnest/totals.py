@@ -176,7 +176,8 @@ def _feeds(node: Node, carried: Carried) -> bool:
 
 def _uses(carried: Carried, assigned: dict[Node, list[Node]]) -> bool:
     """Whether its next value is built on it, other than within an inner loop."""
-    seen, pending = {carried.next}, [carried.next]
+    pending = [end for end in choices(carried.next, assigned) if end is not carried.variable]
+    seen = set(pending)
     for node in pending:
         parts = () if node.op in ("after", "load") else assigned.get(node) or node.args
         pending += [part for part in parts if part not in seen]
