@@ -1,4 +1,4 @@
-"""Vector code may take the line of the statement before it, and a last value may look like a sum."""
+"""Vector code may take the line of the statement before, and a last value look like a sum."""
 
 from test_lost_and_invented import UNIT, UNIT_SUM
 from test_normal_forms import every_level_gives

@@ -58,6 +58,8 @@ def _correct_strays(body: list[Statement], context: Context) -> None:
         is_stated = here and any(contents[x] == {here[1]} for x in loops if x is not loop)
         if here is None or not (is_stated or here[1] == source.line):
             continue
+        if any(context.line(x.site) == here and loop in each(x.body) for x in loops):
+            continue  # they are the loops of one statement
         stores = [s.site for s in _work(loop) if isinstance(s, Store)]
         sites = stores or _tail_reads(loop, body, context)
         if sites and all((context.line(site) or here) > here for site in sites):
