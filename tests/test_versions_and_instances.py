@@ -149,6 +149,21 @@ CASES = {
         end""",
         [UNIT],
     ),
+    "an inlined kernel's variable that shares its slot with another's array": (
+        "a.c",
+        """int get(int *), fill(char *);
+        static int header(void) { char text[64]; return fill(text) + text[3]; }
+        static int f(int n, int *seen) {
+            int index = 0;
+            for (int i = 0; i < n; i++) {
+                if (!get(&index))
+                    return 1;
+                if (seen[index])
+                    seen[index] = 0; }
+            return 0; }
+        int g(int n, int *seen) { return n < 0 ? header() : f(n, seen); }""",
+        [(["irregular"], [], [])],
+    ),
 }
 
 test_every_level_gives_the_shape = every_level_gives(CASES)

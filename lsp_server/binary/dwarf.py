@@ -205,7 +205,9 @@ class DebugInfo:
             frame_base = -8
         variables: list[Variable] = []
         read = partial(read_variable, frame_base=frame_base, fortran=fortran, x86=self._is_x86)
-        inlines = list(self._inlines(subprogram.die, read, variables, own=True))
+        lent: list[Variable] = []
+        inlines = list(self._inlines(subprogram.die, read, variables, lent, own=True))
+        variables += lent  # last, as one may share its place with an array
         if fortran:
             variables += unplaced_members(subprogram.die, self._objects)
         return inlines, variables
@@ -215,15 +217,16 @@ class DebugInfo:
         scope: Any,
         read: Callable[[Any], Variable | None],
         variables: list[Variable],
+        lent: list[Variable],
         *,
         own: bool,
     ) -> Iterator[Inline]:
-        """Adds the variables that it passes to `variables`."""
+        """Adds the variables that it passes to `variables`, and its callees' scalars to `lent`."""
         for die in scope.iter_children():
             if die.tag == "DW_TAG_inlined_subroutine":
-                yield self._inline(die, tuple(self._inlines(die, read, variables, own=False)))
+                yield self._inline(die, tuple(self._inlines(die, read, variables, lent, own=False)))
             elif die.tag in ("DW_TAG_lexical_block", "DW_TAG_common_block"):
-                yield from self._inlines(die, read, variables, own=own)
+                yield from self._inlines(die, read, variables, lent, own=own)
             elif die.tag in _CALL_SITES:
                 self._note_call(die)
             elif die.tag in _VARIABLES and (own or "DW_AT_location" in die.attributes):
@@ -232,6 +235,8 @@ class DebugInfo:
                     variable = replace(variable, members=members_of(die))
                 if variable and (own or variable.kind == "aggregate"):
                     variables.append(variable)
+                elif variable and variable.frame is not None and not variable.parameter:
+                    lent.append(variable)
 
     def _note_call(self, die: Any) -> None:
         after, origin = _CALL_SITES[die.tag]
