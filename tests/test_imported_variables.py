@@ -10,7 +10,7 @@ LEVELS = ["-O0", "-O2", "-O0 -fno-pie", "-O2 -fno-pie", "-O3 -fPIC", "-O3 -march
 MODULE = """module fields
 real :: x(100000), y(100000), u(300, 200, 100, 2), years(1990:9000)
 real, allocatable :: p(:), q(:)
-integer :: n
+integer :: n, k, l
 end module
 """
 
@@ -68,3 +68,18 @@ def test_an_array_of_the_file_itself_has_its_shape(tmp_path, family):
     void f(int n) { for (int i = 0; i < n; i++) u[1][i] = 2 * u[0][i]; }"""
     arrays, _ = reading(build(tmp_path, "a.c", text, "-g -O0", family))
     assert {(array.name, array.strides) for array in arrays} == {("u", (4000, 8))}
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O0 -fno-pie"])
+def test_the_counters_of_a_module_are_no_dependence(tmp_path, level):
+    build(tmp_path, "fields.f90", MODULE)
+    text = """subroutine f
+    use fields
+    do k = 1, n
+        do l = 1, 200
+            u(l, k, 1, 1) = x(l) * y(k)
+        end do
+    end do
+    end"""
+    facts = normalised(build(tmp_path, "a.f90", text, f"-g {level}"))["f"].compiled
+    assert [verdict.kind for verdict in verdicts(facts).values()] == ["parallel", "parallel"]

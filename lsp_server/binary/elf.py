@@ -131,7 +131,9 @@ class _Loader:
                 segments.append(Segment(bases[index], section.size, data, writable))
         pointers = {slot: target for target, slot in self.slots.items()}
         if self.linked and _DYNSYM in tables:
-            pointers = self._dynamic_pointers(self._symbols(tables[_DYNSYM], bases, record=False))
+            if table is not tables[_DYNSYM]:
+                addresses = self._symbols(tables[_DYNSYM], bases, record=False)
+            pointers = self._dynamic_pointers(addresses)
         image = Image(
             architecture=self.architecture,
             linked=self.linked,

@@ -138,7 +138,7 @@ class Function:
     inlined_into: str | None = None
     """For a function with no symbol of its own: the symbol that holds its code."""
     instance: str = ""
-    """The symbol that such a one would have, which tells a template's instances apart."""
+    """As its `Inline` has it. That tells a template's instances apart."""
     clones: tuple["Function", ...] = ()
     """Its other bodies, if it has only those that the optimiser specialised for constants."""
 

@@ -157,10 +157,8 @@ def read_variable(
         address, rest = int.from_bytes(code[1:9], "little"), code[9:]
     elif code and code[0] == _ADDRESS_INDEX:  # clang has a table of them
         stream = io.BytesIO(code[1:])
-        address, rest = (
-            die.dwarfinfo.get_addr(die.cu, _UNSIGNED.parse_stream(stream)),
-            stream.read(),
-        )
+        index, rest = _UNSIGNED.parse_stream(stream), stream.read()
+        address = die.dwarfinfo.get_addr(die.cu, index)
     elif code and (base := bases.get(code[0])) is not None:
         stream = io.BytesIO(code[1:])
         offset, rest = _SIGNED.parse_stream(stream), stream.read()

@@ -178,7 +178,8 @@ class Builtin:
         if optimised:
             own = (x for x in function.variables if x.kind in ("integer", "float"))
             values.scalars = {x.frame for x in own if x.frame is not None}
-        with_uses = not (optimised or changed or statics or prologue) and bool(function.variables)
+        is_named = function.variables or (values.fortran and function.source)  # also by a module
+        with_uses = not (optimised or changed or statics or prologue) and bool(is_named)
         body, induction, steady = self._structure(
             function, graph, values, solved, with_uses=with_uses
         )

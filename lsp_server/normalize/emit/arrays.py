@@ -1,13 +1,14 @@
 """Says which array an address is in, and what the user calls it."""
 
 from dataclasses import replace
+from functools import cached_property
 
 from lsp_server.binary.names import source_names
 from lsp_server.binary.program import Variable
 from lsp_server.normalize.facts import Array, ArrayKind, Polynomial, Symbol
-from lsp_server.normalize.flow.values import Node
+from lsp_server.normalize.flow.values import Node, by_age
 from lsp_server.normalize.loopnest.context import Base, Context
-from lsp_server.normalize.loopnest.statements import Call, Loop, Statement, each
+from lsp_server.normalize.loopnest.statements import Call, Loop, Read, Statement, Store, each
 
 _MAX_LEVELS = 4
 
@@ -15,6 +16,7 @@ _MAX_LEVELS = 4
 class Arrays:
     def __init__(self, body: list[Statement], context: Context) -> None:
         self.context = context
+        self._body = body
         self.values = context.values
         self.parameters = context.parameters
         self.symbols: dict[int, Symbol] = {}
@@ -76,7 +78,7 @@ class Arrays:
             array = replace(array, kind=kind, name=self._name_at(root, base.start))
             scalar = variable is not None and variable.kind in ("integer", "float", "pointer")
             if variable is None:
-                return array
+                return replace(array, scalar=self._is_imported_scalar(base))
             return replace(
                 array,
                 scalar=scalar,
@@ -105,6 +107,28 @@ class Arrays:
                 sized=variable.kind == "aggregate" and not variable.open_ended,
             )
         return array
+
+    def imported_scalar(self, base: Base) -> Variable | None:
+        """Its type is unknown, so no clause can be written for it."""
+        name = self._name_at(*base) if self._is_imported_scalar(base) else None
+        return Variable(name, "aggregate", None, address=base.start) if name else None
+
+    def _is_imported_scalar(self, base: Base) -> bool:
+        """Only its use tells that of another file's module variable."""
+        is_global = base.root is self.values.origin
+        symbol = self.values.image.object_at(base.start) if is_global else None
+        return symbol is not None and symbol.imported and base not in self._subscripted
+
+    @cached_property
+    def _subscripted(self) -> set[Base]:
+        """The globals that are touched elsewhere than at their start."""
+        base, origin = self.context.base, self.values.origin
+        addresses = {s.address for s in each(self._body) if isinstance(s, Store | Read)}
+        return {
+            base(address)
+            for address in by_age(addresses)
+            if address.terms not in ((), origin.terms) or address.constant != base(address).start
+        }
 
     def _is_allocated(self, root: Node) -> bool:
         arms = root.args[1:] if root.op == "select" else (root,)

@@ -48,6 +48,7 @@ def _variable(cell: Cell, arrays: Arrays) -> Variable | None:
     values = arrays.values
     root, offset = values.polynomial(cell[0], 0), cell[1]
     if root is values.stack or root is values.origin:
-        return arrays.context.variable_at(root, offset)
+        declared = arrays.context.variable_at(root, offset)
+        return declared or arrays.imported_scalar(arrays.context.base(values.polynomial(*cell)))
     dummy = arrays.parameters.get(root) if values.fortran else None
     return dummy if dummy and dummy.kind in ("integer", "float") else None

@@ -182,9 +182,8 @@ def expand_locations(body: list[Statement], context: Context) -> bool:
             else:
                 loop = Loop(call.site, context.new_index(), [], counted=True)
                 array = values.node("result", (), (loop.index, "array"))
-                element = values.load(
-                    values.add(array, values.multiply(_step(call, context), loop.index), 8), 8
-                )
+                subscript = values.multiply(_step(call, context), loop.index)
+                element = values.load(values.add(array, subscript, 8), 8)
             best = values.node("phi", (), (loop.index, name[1]), loop.mask)
             following = values.floating(f"f{name[1]}", 8, best, element)
             loop.carried.append(Carried(best, values.zero, following))
@@ -196,7 +195,5 @@ def expand_locations(body: list[Statement], context: Context) -> bool:
 def _step(search: Call, context: Context) -> Node:
     """In elements. The first stride of an assumed-shape array is taken for 1."""
     ways = [way for stride in search.unshown for way in choices(stride, {})]
-    return next(
-        (way for way in ways if way.terms or way.constant > 1 if not is_first_stride(way, context)),
-        context.values.one,
-    )
+    steps = (way for way in ways if way.terms or way.constant > 1)
+    return next((x for x in steps if not is_first_stride(x, context)), context.values.one)
